@@ -18,6 +18,13 @@ tercuman_library(client_load
   PUBLIC tercuman_client_io absl::cord
   PRIVATE nlohmann_json::nlohmann_json)
 
+# The metrics and the report of `eval`: they know no gRPC.
+tercuman_library(client_eval
+  SOURCES eval/bootstrap.cc eval/metrics.cc eval/report.cc eval/test_set.cc eval/tokenizer.cc
+  PUBLIC tercuman_client_io
+  PRIVATE ICU::uc nlohmann_json::nlohmann_json)
+set_source_files_properties(eval/report.cc PROPERTIES COMPILE_OPTIONS -O0)
+
 set(service_config ${PROJECT_SOURCE_DIR}/proto/service_config.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${service_config})
 file(READ ${service_config} SERVICE_CONFIG)
@@ -25,6 +32,8 @@ file(CONFIGURE OUTPUT service_config.inc CONTENT "R\"json(@SERVICE_CONFIG@)json\
 
 add_executable(tercuman
   main.cc inspect.cc load.cc pull.cc translate.cc rpc/batches.cc rpc/connection.cc rpc/messages.cc)
+target_sources(tercuman PRIVATE eval.cc)
+target_link_libraries(tercuman PRIVATE tercuman_client_eval)
 target_include_directories(tercuman PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tercuman PRIVATE tercuman_client_load tercuman_proto CLI11::CLI11)
 set_source_files_properties(main.cc PROPERTIES

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/eval/bootstrap.h"
 #include "client/load/plan.h"
 #include "client/rpc/batches.h"
 #include "client/rpc/connection.h"
@@ -39,6 +40,26 @@ struct ScoreCommand : Command {
   std::string input;
   std::string translations;
   std::string encoding = "UTF-8";
+
+  absl::StatusOr<Exit> Run() const;
+};
+
+struct EvalCommand {
+  // A file of translations, or else a server and how to call it.
+  struct System : Command {
+    std::string translations;
+    RequestOptions request;
+    std::string glossary;
+    std::string output;
+    std::string label;  // If empty, it is named after its file or its model.
+  };
+
+  std::vector<System> systems;          // At least one. The others are compared with the first.
+  std::vector<std::string> references;  // At least one.
+  std::string input;                    // Empty only if every system is a file.
+  std::string encoding = "UTF-8";
+  std::string tokenizer;  // If empty, that of the target language.
+  Resampling resampling;
 
   absl::StatusOr<Exit> Run() const;
 };

@@ -1,6 +1,7 @@
 // The command line of `tercuman`.
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdlib>
 #include <optional>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/commands.h"
 #include "client/io/terminal.h"
 #include "client/io/text_decoder.h"
@@ -241,6 +243,32 @@ void AddFlags(CLI::App& verb, ScoreCommand& command) {
   verb.get_option("--from")->description("The source language, such as en");
 }
 
+// The flags of the whole command, and of its last system.
+void AddFlags(CLI::App& verb, EvalCommand& command) {
+  verb.usage("tercuman eval --input FILE --reference FILE [OPTIONS] [--versus OPTIONS]...");
+  verb.footer(
+      "--versus adds a system to compare with the first. The options after it say how it differs, "
+      "as in: --versus --beam-size 1 --versus --translations theirs.txt");
+  EvalCommand::System& system = command.systems.back();
+  AddCommonFlags(verb, system);
+  verb.add_option("--input", command.input, "A text file, with a text on each line");
+  verb.add_option_function<std::string>(
+          "--reference", [&](const std::string& path) { command.references.push_back(path); },
+          "Their right translations, line by line. Repeat the flag for more")
+      ->trigger_on_parse();
+  AddEncodingFlag(verb, command.encoding);
+  verb.add_option("--translations", system.translations, "Score this file, and call no server")
+      ->excludes(verb.add_option("--output", system.output, "Save the server's translations"));
+  AddRequestFlags(verb, system.request);
+  verb.add_option("--glossary", system.glossary, "A TSV or CSV file of terms and translations");
+
+  verb.option_defaults()->group("Scoring");
+  verb.add_option("--tokenize", command.tokenizer, "For BLEU. By default it follows --to")
+      ->check(CLI::IsMember({"13a", "zh", "char"}));
+  AddNumber(verb, "--samples", command.resampling.samples, 100, 100'000, "Of the bootstrap");
+  verb.add_option("--seed", command.resampling.seed, "Of the samples")->capture_default_str();
+}
+
 void AddFlags(CLI::App& verb, ModelsCommand& command) {
   command.connection.timeout_seconds = 10;
   AddCommonFlags(verb, command);
@@ -273,6 +301,11 @@ std::optional<Exit> Parse(CLI::App& app, int argc, char** argv) {
   }
 }
 
+Exit Finish(const absl::StatusOr<Exit>& result) {
+  if (!result.ok()) Say(absl::StrCat("tercuman: ", result.status().message()));
+  return result.value_or(Exit::kFailed);
+}
+
 template <typename VerbCommand>
 Exit Run(CLI::App& verb, int argc, char** argv) {
   VerbCommand command;
@@ -280,9 +313,38 @@ Exit Run(CLI::App& verb, int argc, char** argv) {
   verb.set_help_flag("--help", "Print this help");
   AddFlags(verb, command);
   if (const std::optional<Exit> exit = Parse(verb, argc, argv)) return *exit;
-  const absl::StatusOr<Exit> result = command.Run();
-  if (!result.ok()) Say(absl::StrCat("tercuman: ", result.status().message()));
-  return result.value_or(Exit::kFailed);
+  return Finish(command.Run());
+}
+
+// Each --versus starts a command line of its own, which changes a copy of the first system.
+Exit RunEval(CLI::App& verb, int argc, char** argv) {
+  EvalCommand command = {.systems = {{}}};
+  char** const end = argv + argc;
+  for (char **first = argv, **last = argv; last != end; first = last) {
+    last = std::find(first + 1, end, std::string_view("--versus"));
+    if (first != argv) {
+      const EvalCommand::System& base = command.systems.front();
+      command.systems.push_back(
+          {base, "", base.request, base.glossary, "", absl::StrJoin(first + 1, last, " ")});
+    }
+    CLI::App part(verb.get_description(), verb.get_name());
+    part.set_help_flag("--help", "Print this help");
+    AddFlags(part, command);
+    if (first != argv) {
+      // The first system has read the environment, and its flags must keep winning over it.
+      for (CLI::Option* option : part.get_options()) option->envname("");
+    }
+    part.callback([&] {
+      if (last != end) return;
+      if (command.references.empty()) throw CLI::RequiredError("--reference");
+      for (const EvalCommand::System& system : command.systems) {
+        if (command.input.empty() && system.translations.empty())
+          throw CLI::RequiredError("--input");
+      }
+    });
+    if (const std::optional<Exit> exit = Parse(part, last - first, first)) return *exit;
+  }
+  return Finish(command.Run());
 }
 
 struct Verb {
@@ -294,6 +356,7 @@ struct Verb {
 constexpr Verb kVerbs[] = {
     {"translate", "Translate arguments, standard input or a file", Run<TranslateCommand>},
     {"load", "Measure a server under load", Run<LoadCommand>},
+    {"eval", "Measure BLEU and chrF, and compare systems", RunEval},
     {"score", "Say how likely the model finds given translations", Run<ScoreCommand>},
     {"models", "List the server's models and language pairs", Run<ModelsCommand>},
     {"pull", "Download and prepare models on this machine", Run<PullCommand>},

@@ -1,0 +1,61 @@
+#include "client/eval/test_set.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "client/eval/tokenizer.h"
+#include "client/io/line_reader.h"
+#include "engine/base/status_macros.h"
+
+namespace tercuman::client {
+namespace {
+
+bool IsBlank(const std::string& line) { return VisibleCharacters(line).empty(); }
+
+// In a file that has line feeds, a stray carriage return ends no line: the other files have none.
+Lines SplitLines(std::string_view text) {
+  Lines lines = absl::StrSplit(text, absl::StrContains(text, '\n') ? '\n' : '\r');
+  if (lines.back().empty()) lines.pop_back();
+  for (std::string& line : lines) {
+    while (line.ends_with('\r')) line.pop_back();
+    std::ranges::replace(line, '\r', ' ');
+  }
+  return lines;
+}
+
+std::string Describe(const TestSet::value_type& file) {
+  const auto& [path, lines] = file;
+  const auto blank = std::ranges::count_if(lines, IsBlank);
+  return absl::StrCat(path, " has ", lines.size(), lines.size() == 1 ? " line" : " lines",
+                      blank > 0 ? absl::StrCat(" (", blank, " blank)") : "");
+}
+
+}  // namespace
+
+absl::StatusOr<TestSet> ReadTestSet(const std::vector<std::string>& paths,
+                                    const std::string& encoding) {
+  TestSet files;
+  for (const std::string& path : paths) {
+    if (files.contains(path)) continue;
+    TERCUMAN_ASSIGN_OR_RETURN(const std::string text, ReadWhole(path, encoding));
+    if (text.empty()) return absl::InvalidArgumentError(absl::StrCat(path, " is empty."));
+    files[path] = SplitLines(text);
+  }
+  const auto& shortest =
+      *std::ranges::min_element(files, {}, [](const auto& file) { return file.second.size(); });
+  const size_t size = shortest.second.size();
+  for (auto& file : files) {
+    Lines& lines = file.second;
+    if (!std::all_of(lines.begin() + size, lines.end(), IsBlank)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(Describe(file), ", but ", Describe(shortest),
+                       ". The files must answer each other line by line."));
+    }
+    lines.resize(size);
+  }
+  return files;
+}
+
+}  // namespace tercuman::client
