@@ -51,8 +51,11 @@ std::vector<std::string> ReadLanguages(const Json& setting) {
 
 // A model with several targets takes the one wanted as a first token, >>fr<<.
 std::vector<Direction> ReadDirections(const Json& settings, const MarianVocabulary& vocabulary) {
+  LanguageTokens tags = vocabulary.language_tokens;
+  // Nearly all the Mandarin that OPUS-MT learnt from is marked with its script.
+  if (tags.contains("cmn_Hans")) tags.erase("cmn");
   std::map<std::string, std::vector<int32_t>> prefixes;
-  for (const auto& [language, id] : ByLanguage(vocabulary.language_tokens)) {
+  for (const auto& [language, id] : ByLanguage(tags)) {
     prefixes[language] = {id};
   }
   if (prefixes.empty()) prefixes[ReadLanguages(settings["target_lang"])[0]] = {};
