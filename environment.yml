@@ -26,6 +26,5 @@ dependencies:
   - openssl
   - zlib
   - patchelf=0.19
-  # These two are linked into the tests, so they must match the libraries above.
+  # This is linked into the tests, so it must match the libraries above.
   - gtest=1.18
-  - benchmark=1.9

@@ -132,7 +132,7 @@ build() (
   cd "$root" || exit
   set_up build
   case $1 in
-    asan | tsan) configure "$1" "build/$1" ;;
+    asan | tsan | fuzz) configure "$1" "build/$1" ;;
     *) configure release build ;;
   esac
   "$environments/build/bin/cmake" --build --preset "$1" --parallel "$jobs" |

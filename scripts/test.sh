@@ -11,14 +11,15 @@ usage() {
   cat <<'END'
 Usage: ./run test [--full] [STAGE...] [-- PYTEST_ARGUMENTS]
 
-With no stage, all run. Each sets up and builds what it needs.
+With no stage, all but fuzz run, and with --full that too. Each sets up and builds what it needs.
 
   lint    clang-format, ruff, mypy, shellcheck and buf
   unit    The GoogleTest programs
-  pytest  The end-to-end tests. --full adds the image, the cluster and the long ones
+  pytest  The end-to-end tests. --full adds the image, the cluster, a soak and larger models
   tidy    clang-tidy on all C++
   asan    The GoogleTest programs under AddressSanitizer and UBSan
   tsan    The queue, the workers and the translator under ThreadSanitizer
+  fuzz    libFuzzer on each reader of weights and scanner of text, for $FUZZ_SECONDS (600) each
 END
 }
 
@@ -58,7 +59,7 @@ generate_fixtures() {
 
 step_tools() {
   set_up test
-  if $full; then set_up full; fi
+  if $full || wanted fuzz; then set_up full; fi
 }
 
 step_programs() { build_programs; }
@@ -93,8 +94,31 @@ step_pytest() {
 
 step_asan_build() { build asan; }
 step_tsan_build() { build tsan; }
+step_fuzz_build() { build fuzz; }
 step_asan() { ctest --preset asan --parallel "$jobs"; }
 step_tsan() { ctest --preset tsan --parallel "$jobs"; }
+
+# fuzz NAME PROGRAM FLAG...: the corpus, the log and any failing input stay in build/fuzz/runs/NAME.
+fuzz() {
+  local folder=build/fuzz/runs/$1 status=0
+  mkdir -p "$folder/corpus"
+  ASAN_OPTIONS=detect_container_overflow=0 "build/fuzz/bin/$2" "$folder/corpus" "${@:3}" \
+    "-max_total_time=${FUZZ_SECONDS:-600}" "-artifact_prefix=$folder/" 2>"$folder/log" || status=$?
+  if ((status == 0)); then say "$1: $(tail -n 1 "$folder/log")"; else tail -n 60 "$folder/log" >&2; fi
+  return $status
+}
+
+step_fuzz() {
+  local name status=0
+  for name in safetensors pickle; do
+    fuzz $name ${name}_fuzzer -malloc_limit_mb=128 "$TERCUMAN_TEST_FIXTURES/weight-samples" || status=1
+  done
+  for name in plain markup markdown; do
+    TERCUMAN_FUZZ=$name fuzz $name text_fuzzer -dict=tests/engine/text/text_fuzzer.dict \
+      -max_len=512 || status=1
+  done
+  return $status
+}
 
 # ------------------------------------------------------------------------------------------------
 
@@ -155,7 +179,7 @@ pytest_arguments=()
 while (($# > 0)); do
   case $1 in
     --full) full=true ;;
-    lint | unit | pytest | tidy | asan | tsan) stages+=("$1") ;;
+    lint | unit | pytest | tidy | asan | tsan | fuzz) stages+=("$1") ;;
     --)
       pytest_arguments=("${@:2}")
       break
@@ -165,23 +189,27 @@ while (($# > 0)); do
   esac
   shift
 done
+if ((${#stages[@]} == 0)); then
+  stages=(lint unit pytest tidy asan tsan)
+  if $full; then stages+=(fuzz); fi
+fi
 
 wanted() {
   local stage
   for stage; do
-    if ((${#stages[@]} == 0)) || [[ " ${stages[*]} " == *" $stage "* ]]; then return; fi
+    if [[ " ${stages[*]} " == *" $stage "* ]]; then return; fi
   done
   return 1
 }
 
 # The tools download while the compiler works, unless the compiler needs one of them.
-if wanted unit pytest tidy asan tsan; then locked set_up build; fi
+if wanted unit pytest tidy asan tsan fuzz; then locked set_up build; fi
 if [[ ${CMAKE_CXX_COMPILER_LAUNCHER:-} == ccache ]]; then locked set_up test; fi
 start tools
 if wanted unit pytest; then
   step build
   base=build
-elif wanted asan tsan && [[ ! -d $TERCUMAN_TEST_MODEL ]]; then
+elif wanted asan tsan fuzz && [[ ! -d $TERCUMAN_TEST_MODEL ]]; then
   step programs
   base=programs
 else
@@ -196,7 +224,7 @@ if wanted tidy; then start tidy; fi
 if wanted asan; then start asan_build; fi
 if wanted tsan; then start tsan_build; fi
 if wanted lint; then step lint; fi
-if wanted unit pytest asan tsan; then step data; fi
+if wanted unit pytest asan tsan fuzz; then step data; fi
 if wanted unit; then step unit data; fi
 if wanted pytest; then step pytest data; fi
 for sanitizer in tsan asan; do
@@ -206,6 +234,10 @@ for sanitizer in tsan asan; do
   fi
 done
 if wanted tidy; then step tidy; fi
+if wanted fuzz; then
+  step fuzz_build
+  step fuzz fuzz_build data
+fi
 
 printf '%s\n' "" "${summary[@]}"
 ((${#passed[@]} == ${#summary[@]}))

@@ -1,9 +1,11 @@
-# What `./run test --full` adds: a Kubernetes API server for the chart, and a load balancer.
+# What `./run test --full` adds: Clang for the fuzzers, a Kubernetes API server and a load balancer.
 name: tercuman-full
 channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - clangxx=22
+  - compiler-rt=22
   - etcd=3.4
   - kubernetes-client=1.34
   - kubernetes-server=1.34

@@ -3,7 +3,7 @@ tercuman_test(checkpoint SOURCES checkpoint_test.cc LIBRARIES tercuman_checkpoin
 add_executable(checkpoint_probe checkpoint_probe.cc)
 target_link_libraries(checkpoint_probe PRIVATE tercuman_loaded_model)
 
-# docs/models.md says how to build and run them.
+# `./run test fuzz` builds and runs them.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   foreach(fuzzer safetensors_fuzzer pickle_fuzzer)
     add_executable(${fuzzer} EXCLUDE_FROM_ALL weights_fuzzer.cc)

@@ -11,7 +11,7 @@ if(NOT TERCUMAN_SANITIZER)
     PREPARED_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/prepared")
 endif()
 
-# docs/text.md says how to build and run it.
+# `./run test fuzz` builds and runs it.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_executable(text_fuzzer EXCLUDE_FROM_ALL text_fuzzer.cc)
   target_link_options(text_fuzzer PRIVATE -fsanitize=fuzzer)
