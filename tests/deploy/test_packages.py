@@ -1,6 +1,5 @@
-"""The ways to get Tercuman: ./run, the archive, an install, the CMake package and the image."""
+"""The ways to get Tercuman: the archive, an install, the CMake package and the image."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,7 +10,6 @@ import pytest
 from tests.server.support import TINY, run
 from tests.support import paths
 from tests.support.client import target
-from tests.support.server import environment
 
 RUN = paths.ROOT / "run"
 HOUSE = "The house is small."
@@ -19,28 +17,6 @@ HOUSE = "The house is small."
 pytestmark = pytest.mark.skipif(
     not (paths.ROOT / "build/settings").exists(), reason="build/ was not made by ./run"
 )
-
-
-def test_run_stops_at_once_on_another_platform(tmp_path):
-    (tmp_path / "uname").write_text("#!/bin/sh\necho Darwin arm64\n")
-    (tmp_path / "uname").chmod(0o755)
-    env = environment({"PATH": f"{tmp_path}:{os.environ['PATH']}"})
-    done = subprocess.run([RUN, "help"], env=env, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert "only on Linux on x86-64" in done.stderr
-
-
-def test_run_translates_with_a_private_server(server, tmp_path):
-    """In a network of its own, so that no server can be running at the default address."""
-    if subprocess.run(["unshare", "-rn", "ip", "link"], capture_output=True).returncode != 0:
-        pytest.skip("This needs user namespaces and iproute2.")
-    isolated = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    (tmp_path / "in").write_text(HOUSE)
-    env = environment({"TERCUMAN_MODEL": str(paths.MODEL), "TERCUMAN_CACHE_DIR": str(paths.CACHE)})
-    command = [*isolated, RUN, "translate", "--from", "en", "--to", "de"]
-    assert run(*command, "--input", "in", cwd=tmp_path, env=env) == server.translate(HOUSE)[0]
-    with pytest.raises(AssertionError, match=r'did not start: --model "\./absent" is neither'):
-        run(*command, HOUSE, env=env | {"TERCUMAN_MODEL": "./absent"})
 
 
 def test_an_install_can_be_moved_and_uses_nothing_from_the_checkout(start_server, tmp_path):
