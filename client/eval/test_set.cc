@@ -1,5 +1,7 @@
 #include "client/eval/test_set.h"
 
+#include <unicode/normalizer2.h>
+
 #include <algorithm>
 
 #include "absl/strings/match.h"
@@ -7,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "client/eval/tokenizer.h"
 #include "client/io/line_reader.h"
+#include "client/io/terminal.h"
 #include "engine/base/status_macros.h"
 
 namespace tercuman::client {
@@ -25,6 +28,18 @@ Lines SplitLines(std::string_view text) {
   return lines;
 }
 
+// Normalizing them would give other scores than sacreBLEU's.
+void WarnOfDecomposedLetters(const std::string& path, const Lines& lines) {
+  UErrorCode error = U_ZERO_ERROR;
+  const icu::Normalizer2& nfc = *icu::Normalizer2::getNFCInstance(error);
+  const auto found = std::ranges::find_if_not(
+      lines, [&](const std::string& line) { return nfc.isNormalizedUTF8(line, error) != 0; });
+  if (found == lines.end()) return;
+  Say(absl::StrCat(path, ":", found - lines.begin() + 1,
+                   ": warning: This is not in Unicode's form NFC. An accent that is apart from its "
+                   "letter does not match one that is joined to it."));
+}
+
 std::string Describe(const TestSet::value_type& file) {
   const auto& [path, lines] = file;
   const auto blank = std::ranges::count_if(lines, IsBlank);
@@ -41,7 +56,7 @@ absl::StatusOr<TestSet> ReadTestSet(const std::vector<std::string>& paths,
     if (files.contains(path)) continue;
     TERCUMAN_ASSIGN_OR_RETURN(const std::string text, ReadWhole(path, encoding));
     if (text.empty()) return absl::InvalidArgumentError(absl::StrCat(path, " is empty."));
-    files[path] = SplitLines(text);
+    WarnOfDecomposedLetters(path, files[path] = SplitLines(text));
   }
   const auto& shortest =
       *std::ranges::min_element(files, {}, [](const auto& file) { return file.second.size(); });

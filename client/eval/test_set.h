@@ -14,7 +14,7 @@ using Lines = std::vector<std::string>;
 using TestSet = std::map<std::string, Lines>;
 
 // A blank line counts, unless it lies past the end of another file. An error names two files of
-// unequal length, or the line that cannot be read.
+// unequal length, or the line that cannot be read. Warnings go to standard error.
 absl::StatusOr<TestSet> ReadTestSet(const std::vector<std::string>& paths,
                                     const std::string& encoding);
 

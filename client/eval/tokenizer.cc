@@ -1,7 +1,7 @@
 #include "client/eval/tokenizer.h"
 
 #include <unicode/uchar.h>
-#include <unicode/utf8.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <utility>
@@ -38,13 +38,10 @@ bool StandsAloneInChinese(char32_t c) {
 }
 
 Text Decode(std::string_view line) {
+  const icu::UnicodeString units = icu::UnicodeString::fromUTF8(line);
   Text text;
-  const auto size = static_cast<int32_t>(line.size());
-  for (int32_t at = 0; at < size;) {
-    UChar32 c = 0;
-    U8_NEXT_OR_FFFD(line.data(), at, size, c);
-    text.push_back(c);
-  }
+  for (int32_t at = 0; at < units.length(); at = units.moveIndex32(at, 1))
+    text.push_back(units.char32At(at));
   return text;
 }
 

@@ -88,6 +88,12 @@ def test_korean_says_that_it_is_counted_on_characters(tmp_path):
     assert (chosen.err, chosen.json()["tokenizer"]) == ("", "13a")
 
 
+def test_decomposed_accents_get_a_warning(tmp_path):
+    ours, theirs = save(tmp_path / "a", ["a", "ö"]), save(tmp_path / "b", ["a", "o\u0308"])
+    err = tercuman("eval", "--translations", ours, "--reference", theirs, "--to", "de").err
+    assert [line.partition(": warning: ")[0] for line in err.splitlines()] == [f"{theirs}:2"]
+
+
 def test_the_bootstrap_agrees_with_one_over_sacrebleus_counts(tmp_path):
     reference, *systems = variations(random.Random(5), 120, 0, 0.2, 0.22)
     other = "--versus", "--translations", save(tmp_path / "other", systems[1])
