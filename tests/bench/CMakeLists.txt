@@ -1,3 +1,5 @@
 add_executable(engine_figures engine_figures.cc)
 target_link_libraries(engine_figures PRIVATE tercuman_loaded_model tercuman_batching)
+add_executable(library_probe library_probe.cc)
+target_link_libraries(library_probe PRIVATE tercuman_engine)
 add_subdirectory(text)
