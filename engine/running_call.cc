@@ -94,7 +94,7 @@ void RunningCall::Advance(size_t index, size_t place, std::vector<JobCache::Quer
   slot.done = true;
   usage_ += usage;
   --held_;
-  --*setup_.unfinished;
+  setup_.gate->Release(client_->caller, 1);
   Deliver(std::move(lock));
 }
 
@@ -128,7 +128,7 @@ void RunningCall::Fail(absl::Status status) {
   lock.lock();
   if (!status_.ok() || held_ == 0) return;
   status_ = std::move(status);
-  *setup_.unfinished -= std::exchange(held_, 0);
+  setup_.gate->Release(client_->caller, std::exchange(held_, 0));
   Deliver(std::move(lock));
 }
 

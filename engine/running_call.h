@@ -9,6 +9,7 @@
 
 #include "engine/assembler.h"
 #include "engine/decode_task.h"
+#include "engine/gate.h"
 #include "engine/job_cache.h"
 #include "engine/text/passage.h"
 #include "engine/translator.h"
@@ -25,8 +26,8 @@ class RunningCall : public Call, public std::enable_shared_from_this<RunningCall
     Translator::PieceCallback on_piece;
     std::shared_ptr<JobCache> cache;
 
-    // It has been raised by the number of sentences, and is lowered as they end.
-    std::shared_ptr<std::atomic<int64_t>> unfinished;
+    // It has admitted the sentences, which are released as they end.
+    std::shared_ptr<Gate> gate;
   };
 
   explicit RunningCall(Setup setup);
@@ -64,7 +65,7 @@ class RunningCall : public Call, public std::enable_shared_from_this<RunningCall
 
   std::mutex mutex_;
   absl::Status status_;
-  int64_t held_ = 0;  // This call's part of `unfinished`.
+  int64_t held_ = 0;  // This call's part of what the gate has admitted.
   Usage usage_;
   std::optional<std::chrono::nanoseconds> queue_wait_;
   bool delivering_ = false;  // Stays true once `done` has been called.

@@ -1,7 +1,6 @@
 #include "engine/translator.h"
 
 #include <algorithm>
-#include <atomic>
 #include <future>
 #include <utility>
 
@@ -9,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "engine/alphabet.h"
 #include "engine/base/status_macros.h"
+#include "engine/gate.h"
 #include "engine/job_cache.h"
 #include "engine/running_call.h"
 #include "engine/text/document.h"
@@ -129,51 +129,12 @@ absl::StatusOr<text::Terms> ReadTerms(const Request& request, const std::string&
   return terms;
 }
 
-// The bound on one priority's unfinished sentences.
-class Gate {
- public:
-  Gate(std::string_view name, int64_t limit) : name_(name), limit_(limit) {}
-
-  // Whether `sentences` more would be admitted now.
-  absl::Status Check(int64_t sentences) const { return Check(sentences, *unfinished_); }
-
-  absl::Status Admit(int64_t sentences) {
-    int64_t before = *unfinished_;
-    do {
-      TERCUMAN_RETURN_IF_ERROR(Check(sentences, before));
-    } while (!unfinished_->compare_exchange_weak(before, before + sentences));
-    return absl::OkStatus();
-  }
-
-  int64_t limit() const { return limit_; }
-  const std::shared_ptr<std::atomic<int64_t>>& unfinished() const { return unfinished_; }
-
- private:
-  absl::Status Check(int64_t sentences, int64_t unfinished) const {
-    if (sentences > limit_) {
-      return absl::ResourceExhaustedError(absl::StrFormat(
-          "The request has more than %d sentences, which is all that the %s queue holds. Send it "
-          "in parts.",
-          limit_, name_));
-    }
-    if (unfinished + sentences > limit_) {
-      return absl::UnavailableError(
-          absl::StrFormat("The %s queue is full, with %d of %d sentences. Try again shortly.",
-                          name_, unfinished, limit_));
-    }
-    return absl::OkStatus();
-  }
-
-  std::string_view name_;
-  int64_t limit_;
-  std::shared_ptr<std::atomic<int64_t>> unfinished_ = std::make_shared<std::atomic<int64_t>>(0);
-};
-
 class QueuedTranslator final : public Translator {
  public:
   QueuedTranslator(JobRunner& runner, const TranslatorOptions& options)
       : cache_(std::make_shared<JobCache>(runner, options.cache_bytes)),
-        gates_{{"interactive", options.queue_limit[0]}, {"bulk", options.queue_limit[1]}} {}
+        gates_{std::make_shared<Gate>("interactive", options.queue_limit[0]),
+               std::make_shared<Gate>("bulk", options.queue_limit[1])} {}
 
   absl::StatusOr<std::shared_ptr<Call>> Submit(Request request, DoneCallback done,
                                                PieceCallback on_piece) override {
@@ -181,12 +142,12 @@ class QueuedTranslator final : public Translator {
     if (on_piece && request.decoding.alternatives > 0) {
       return absl::InvalidArgumentError("A stream has no alternatives.");
     }
-    Gate& gate = gates_[static_cast<int>(request.priority)];
+    const std::shared_ptr<Gate>& gate = gates_[static_cast<int>(request.priority)];
 
     // Under overload most requests end here, on a guess of one sentence for each text with a
     // letter. An empty queue admits any guess.
     const int64_t guess = std::ranges::count_if(request.texts, text::HasLetter);
-    if (guess <= gate.limit()) TERCUMAN_RETURN_IF_ERROR(gate.Check(guess));
+    if (guess <= gate->limit()) TERCUMAN_RETURN_IF_ERROR(gate->Check(request.caller, guess));
 
     TERCUMAN_RETURN_IF_ERROR(ReadTargets(request));
     const Direction& direction = DirectionOf(*request.model, request.direction);
@@ -207,31 +168,31 @@ class QueuedTranslator final : public Translator {
       }
       auto document =
           text::ReadDocument(source, {request.format, direction.source_language, terms, knows,
-                                      static_cast<size_t>(gate.limit() - sentences)});
+                                      static_cast<size_t>(gate->limit() - sentences)});
       if (!document.ok()) {
         return absl::InvalidArgumentError(
             absl::StrFormat("In texts[%d], %s.", documents.size(), document.status().message()));
       }
       documents.push_back(*std::move(document));
       sentences += std::ssize(documents.back());
-      if (sentences > gate.limit()) break;
+      if (sentences > gate->limit()) break;
     }
-    TERCUMAN_RETURN_IF_ERROR(gate.Admit(sentences));
+    TERCUMAN_RETURN_IF_ERROR(gate->Admit(request.caller, sentences));
 
     auto call = std::make_shared<RunningCall>(
         RunningCall::Setup{std::move(request), std::move(documents), std::move(done),
-                           std::move(on_piece), cache_, gate.unfinished()});
+                           std::move(on_piece), cache_, gate});
     call->Start();
     return call;
   }
 
   int64_t unfinished_sentences(Priority priority) const override {
-    return *gates_[static_cast<int>(priority)].unfinished();
+    return gates_[static_cast<int>(priority)]->unfinished();
   }
 
  private:
   const std::shared_ptr<JobCache> cache_;
-  Gate gates_[kPriorities];
+  const std::shared_ptr<Gate> gates_[kPriorities];
   Alphabets alphabets_;
 };
 

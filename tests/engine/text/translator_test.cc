@@ -156,6 +156,22 @@ TEST_F(TranslatorTest, BoundsEachPriorityOnItsOwn) {
   EXPECT_EQ(translator_->unfinished_sentences(Priority::kBulk), 0);
 }
 
+TEST_F(TranslatorTest, LeavesRoomInAQueueForOtherCallers) {
+  Reset({.queue_limit = {64, 64}, .cache_bytes = 0});
+  const auto admitted = [&](uint64_t caller) {
+    Request request = Texts({"One"});
+    request.caller = caller;
+    int count = 0;
+    while (count < 99 && Submit(request).call.ok()) ++count;
+    return count;
+  };
+  EXPECT_EQ(admitted(1), 56);
+  EXPECT_EQ(admitted(2), 7);
+  EXPECT_EQ(admitted(1), 0);
+  runner_->RunAll();
+  EXPECT_EQ(admitted(2), 56);
+}
+
 TEST_F(TranslatorTest, StartsWithTheLongestUnlessStreaming) {
   Submit(Texts({"Short", "Much the longest", "In between"}));
   EXPECT_EQ(SourceWords(runner_->waiting()[0].job).size(), 3);
