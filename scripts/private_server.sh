@@ -101,7 +101,8 @@ server_is_at_hand() {
 start_private_server() {
   local log record
   exec {log}< <(TERCUMAN_HTTP_LISTEN=off exec setpriv --pdeathsig TERM "${bin:?}/tercuman-server" \
-    "$@" --log-calls=false --listen 127.0.0.1:0 --metrics-listen 127.0.0.1:0 </dev/null 2>&1 >/dev/null)
+    "$@" --log-calls=false --listen 127.0.0.1:0 --metrics-listen 127.0.0.1:0 --http-listen off \
+    </dev/null 2>&1 >/dev/null)
   while read -r record; do
     case $(field event "$record") in
       ready)

@@ -35,6 +35,12 @@ std::string Sha256(std::string_view bytes) {
   return digest;
 }
 
+std::string_view BearerKey(std::string_view authorization) {
+  constexpr std::string_view kBearer = "bearer ";
+  if (!absl::StartsWithIgnoreCase(authorization, kBearer)) return {};
+  return absl::StripAsciiWhitespace(authorization.substr(kBearer.size()));
+}
+
 absl::Status ApiKeys::AddLine(std::string_view line) {
   std::vector<std::string_view> words =
       absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());

@@ -16,6 +16,9 @@ namespace tercuman::server {
 // The 32 bytes of the digest.
 std::string Sha256(std::string_view bytes);
 
+// The key in an authorization header, or nothing.
+std::string_view BearerKey(std::string_view authorization);
+
 struct ApiKey {
   std::string name;    // For logs and metrics. Keys may share one, as during a rotation.
   std::string digest;  // The key's SHA-256.

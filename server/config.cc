@@ -112,6 +112,23 @@ class Flags {
     Add(name, set, "TIME", absl::FormatDuration(value), help);
   }
 
+  // Repeated, or with commas. `read` gives nothing for a text that is not `what`.
+  template <typename T>
+  void List(const char* name, std::vector<T>& values, std::optional<T> (*read)(std::string_view),
+            const char* type, const char* what, const char* help) {
+    const auto set = [=, &values](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) {
+        const std::optional<T> value = read(text);
+        if (!value) throw CLI::ValidationError(name, absl::StrCat(text, " is not ", what));
+        values.push_back(*value);
+      }
+    };
+    app_.add_option_function<std::vector<std::string>>(name, set, help)
+        ->type_name(type)
+        ->delimiter(',')
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
   CLI::Option* Add(const char* name, const std::function<void(const std::string&)>& set,
                    const char* type, const std::string& shown_default, const char* help) {
     return app_.add_option_function<std::string>(name, set, help)
@@ -131,21 +148,9 @@ void DeclareModels(CLI::App& app, Flags& flags, Config& config) {
       ->default_str(kDefaultModel)
       ->delimiter(',')
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  const auto set_pairs = [&models](const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) {
-      const std::optional<LanguagePair> pair = LanguagePair::Parse(text);
-      if (!pair) {
-        throw CLI::ValidationError("--pair",
-                                   text + " is not two languages, as in en-de or en-zh_TW");
-      }
-      models.pairs.push_back(*pair);
-    }
-  };
-  app.add_option_function<std::vector<std::string>>(
-         "--pair", set_pairs, "Serve the OPUS-MT model of a pair. Repeat it, or use commas")
-      ->type_name("SOURCE-TARGET")
-      ->delimiter(',')
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  flags.List("--pair", models.pairs, LanguagePair::Parse, "SOURCE-TARGET",
+             "two languages, as in en-de or en-zh_TW",
+             "Serve the OPUS-MT model of a pair. Repeat it, or use commas");
   flags.Size("--memory-limit", models.memory_limit, 1, "Refuse models that do not fit in this");
   const auto set_precision = [&models](const std::string& text) {
     for (const Precision precision : {Precision::kInt8, Precision::kFloat32}) {
@@ -169,6 +174,7 @@ void DeclareNetwork(Flags& flags, Config& config) {
   flags.Heading("Network");
   flags.Address("--listen", config.listen, "gRPC. Port 0 picks a free one");
   flags.Address("--metrics-listen", config.metrics_listen, "/metrics, /livez and /readyz, in HTTP");
+  flags.Address("--http-listen", config.http_listen, "The HTTP API and the page");
   flags.Time("--keepalive-time", grpc.keepalive_time, false, "Ping a connection this long silent");
   flags.Time("--keepalive-timeout", grpc.keepalive_timeout, false,
              "Close it if no answer comes in this time");
@@ -176,16 +182,22 @@ void DeclareNetwork(Flags& flags, Config& config) {
              "Ask clients to reconnect after this time. 0 is never");
 
   flags.Heading("Access");
-  CLI::Option* certificate = flags.Path("--tls-cert", grpc.tls.certificate, "The server's chain");
-  CLI::Option* key = flags.Path("--tls-key", grpc.tls.key, "Its private key");
+  CLI::Option* certificate = flags.Path("--tls-cert", config.tls.certificate, "The server's chain");
+  CLI::Option* key = flags.Path("--tls-key", config.tls.key, "Its private key");
   certificate->needs(key);
   key->needs(certificate);
-  flags.Path("--tls-client-ca", grpc.tls.client_ca, "Require client certificates signed by this")
+  flags.Path("--tls-client-ca", config.tls.client_ca, "Require client certificates signed by this")
       ->needs(certificate);
   flags.Path("--api-keys-file", config.api_keys_file,
              "Lines of: NAME KEY [interactive|bulk]. TERCUMAN_API_KEYS can hold such lines too");
   flags.Switch("--allow-anonymous", config.allow_anonymous,
                "Serve beyond loopback with neither keys nor mutual TLS");
+  flags.List("--http-allow-origin", config.sites.origins, SitePolicy::ReadOrigin, "ORIGIN",
+             "an origin, such as https://example.org",
+             "Let its pages call the HTTP API, or * for all");
+  flags.List("--http-allow-host", config.sites.hosts, SitePolicy::ReadHost, "HOST",
+             "a host, such as translate.example.org",
+             "Answer in HTTP only to these names and to loopback's");
 }
 
 void DeclareLimits(Flags& flags, Config& config) {
@@ -205,9 +217,14 @@ void DeclareLimits(Flags& flags, Config& config) {
   flags.Size("--max-held-bytes", service.max_held_bytes, 1, "Requests in flight, for a priority");
   flags.Time("--send-timeout", config.grpc.send_timeout, false,
              "For a client to read a finished reply");
-  flags.Count("--max-connections", config.grpc.max_connections, 1, kMany, "gRPC connections");
+  flags.Count("--max-connections", config.grpc.max_connections, 1, kMany,
+              "Of gRPC, and as many of HTTP");
   flags.Count("--max-streams", config.grpc.max_streams, 1, kMany, "Calls on one connection");
   flags.Size("--grpc-memory", config.grpc.buffer_bytes, 1 << 24, "gRPC's own buffers");
+  flags.Size("--http-memory", config.http.buffer_bytes, 1,
+             "Large bodies of unanswered HTTP requests");
+  flags.Time("--http-timeout", config.http.timeout, false,
+             "For the next HTTP request to arrive, then for its body");
 }
 
 void DeclareLifeCycle(Flags& flags, Config& config) {
@@ -250,7 +267,7 @@ std::variant<Config, int> ReadConfig(int argc, const char* const* argv) {
       .threads = UsableCores()};
   if (const char* keys = std::getenv("TERCUMAN_API_KEYS")) config.api_keys = keys;
 
-  CLI::App app("Serves translation models over gRPC.", "tercuman-server");
+  CLI::App app("Serves translation models over gRPC and HTTP.", "tercuman-server");
   app.footer(
       "Each flag is also a variable (--cache-size is TERCUMAN_CACHE_SIZE) and a key of the config "
       "file (cache-size). A flag wins over a variable, and a variable over the file.");
@@ -281,6 +298,9 @@ std::variant<Config, int> ReadConfig(int argc, const char* const* argv) {
   if (config.models.names.empty() && config.models.pairs.empty()) {
     config.models.names = {kDefaultModel};
   }
+  config.http.max_connections = config.grpc.max_connections;
+  config.http.send_timeout = config.grpc.send_timeout;
+  config.http.max_connection_age = config.grpc.max_connection_age;
   config.service.intake_threads = (config.threads + 7) / 8;
   return config;
 }

@@ -10,10 +10,13 @@
 #include "engine/kernels/precision.h"
 #include "engine/translator.h"
 #include "server/grpc/grpc_server.h"
+#include "server/http/site_policy.h"
 #include "server/opus_mt.h"
 #include "server/service.h"
 
 namespace tercuman::server {
+
+inline constexpr char kOff[] = "off";
 
 struct ModelOptions {
   std::vector<std::string> names;  // NAME, NAME@REVISION, a model's folder or a folder of those.
@@ -31,7 +34,10 @@ struct Config {
 
   std::string listen = "127.0.0.1:50051";
   std::string metrics_listen = "127.0.0.1:9464";
+  std::string http_listen = kOff;
 
+  TlsFiles tls;
+  SitePolicy sites;
   std::filesystem::path api_keys_file;
   std::optional<std::string> api_keys;  // From the environment only: a flag is public.
   bool allow_anonymous = false;
@@ -43,6 +49,7 @@ struct Config {
   TranslatorOptions translator;
   ServiceOptions service;
   GrpcOptions grpc;
+  HttpOptions http = {.timeout = absl::Seconds(75)};  // Above a balancer's usual minute of idling.
 };
 
 // A flag wins over its TERCUMAN_* variable, which wins over the config file. After printing help or

@@ -34,7 +34,8 @@ Detection Ask(const std::string& text, Format format, int flags, const char* hin
   // "un" is unknown, "xxx" is to be ignored, and "xx-Runr" is a script alone.
   const std::string_view code = CLD2::LanguageCode(language);
   if (code == "un" || code.starts_with("xx")) return {.has_words = letter_bytes > 0};
-  return {NormalizeLanguage(code).value_or(""), reliable, true};
+  return {NormalizeLanguage(code).value_or(""), reliable, true,
+          percents[language == languages[1] ? 1 : 0]};
 }
 
 }  // namespace
@@ -54,9 +55,9 @@ Detection Detect(const std::string& text, Format format, std::span<const std::st
     return guess;
   }
   for (const std::string& language : likely.first(std::min(likely.size(), kMostHints))) {
-    if (Ask(text, format, CLD2::kCLDFlagBestEffort, language.c_str()).language == language) {
-      return {.language = language, .has_words = true};
-    }
+    Detection hinted = Ask(text, format, CLD2::kCLDFlagBestEffort, language.c_str());
+    hinted.confident = false;
+    if (hinted.language == language) return hinted;
   }
   return guess;
 }

@@ -12,6 +12,10 @@ struct Detection {
   std::string language;  // As NormalizeLanguage gives it. Empty if it cannot be told.
   bool confident = false;
   bool has_words = false;
+  int percent = 0;  // Of the letters, that are in that language.
+
+  // From 0 to 100. It ranks detections, and is no probability.
+  int confidence() const { return language.empty() ? 0 : percent / (confident ? 1 : 2); }
 };
 
 // UNIMPLEMENTED if the server was built without CLD2.

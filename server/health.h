@@ -13,6 +13,9 @@ namespace tercuman::server {
 // What the probes answer. Neither answer depends on how full the queues are. Thread-safe.
 class Health {
  public:
+  static constexpr char kNotLive[] = "Work waits, and no worker makes a step.";
+  static constexpr char kNotReady[] = "The server is starting or stopping.";
+
   Health(std::function<Scheduler::Load()> load, absl::Duration stall_timeout)
       : load_(std::move(load)), stall_timeout_(stall_timeout) {}
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/detection.h"
+#include "server/names.h"
 
 namespace tercuman::server {
 namespace {
@@ -22,6 +23,14 @@ Way WayFrom(Models models, const Detection& detection, const std::string& target
 
 }  // namespace
 
+std::vector<const char*> WarningNames(const Translation& translation, const Way& way) {
+  std::vector<const char*> names;
+  names.reserve(translation.warnings.size());
+  for (const Warning warning : translation.warnings) names.push_back(Name(warning));
+  if (way.unserved) names.push_back("unserved_language");
+  return names;
+}
+
 Itinerary DetectWays(Models models, std::span<const std::string> texts, Format format,
                      const std::string& target) {
   std::vector<std::string> likely = SourceLanguages(models, target);
@@ -34,6 +43,7 @@ Itinerary DetectWays(Models models, std::span<const std::string> texts, Format f
         known.try_emplace({detection.language, detection.has_words}, itinerary.ways.size());
     if (is_new) itinerary.ways.push_back(WayFrom(models, detection, target));
     itinerary.way_of_text.push_back(way->second);
+    itinerary.confidence_of_text.push_back(detection.confidence());
   }
   return itinerary;
 }

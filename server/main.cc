@@ -1,4 +1,4 @@
-// tercuman-server: puts the engine, the service and the two listeners together, and runs them.
+// tercuman-server: puts the engine, the service and the listeners together, and runs them.
 
 #include <malloc.h>
 #include <sys/resource.h>
@@ -8,12 +8,13 @@
 #include <functional>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "engine/base/status_macros.h"
 #include "server/config.h"
 #include "server/health.h"
-#include "server/http/http_server.h"
+#include "server/http/gateway.h"
 #include "server/load_models.h"
 #include "server/log.h"
 #include "server/signals.h"
@@ -24,10 +25,10 @@ namespace {
 
 absl::Status CheckExposure(const Config& config, const Address& address, bool has_keys) {
   if (address.IsLoopback()) return absl::OkStatus();
-  if (has_keys && config.grpc.tls.certificate.empty()) {
+  if (has_keys && config.tls.certificate.empty()) {
     Log(LogLevel::kWarning, "no_tls", {{"message", "API keys cross the network in the clear."}});
   }
-  if (has_keys || !config.grpc.tls.client_ca.empty() || config.allow_anonymous) {
+  if (has_keys || !config.tls.client_ca.empty() || config.allow_anonymous) {
     return absl::OkStatus();
   }
   return absl::FailedPreconditionError(absl::StrCat(
@@ -43,8 +44,45 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-HttpReply Probe(bool passes, const char* failure) {
-  return passes ? HttpReply{.body = "ok\n"} : HttpReply{.status = 503, .body = failure};
+absl::StatusOr<std::unique_ptr<HttpServer>> StartProbes(
+    const Address& address, const Health& health, std::function<std::string()> render_metrics) {
+  const auto page = [&health, render_metrics = std::move(render_metrics)](
+                        const HttpRequest& request) -> HttpReply {
+    const auto probe = [](bool passes, const char* failure) {
+      return passes ? HttpReply{.body = "ok\n"}
+                    : HttpReply{.status = 503, .body = absl::StrCat(failure, "\n")};
+    };
+    if (request.method != "GET")
+      return {.status = 405, .body = "Use GET.\n", .headers = {{"Allow", "GET, HEAD"}}};
+    if (request.path == "/livez") return probe(health.live(), Health::kNotLive);
+    if (request.path == "/readyz") return probe(health.ready(), Health::kNotReady);
+    if (request.path != "/metrics")
+      return {.status = 404, .body = "Try /metrics, /livez or /readyz.\n"};
+    return {.body = render_metrics(), .content_type = "text/plain; version=0.0.4; charset=utf-8"};
+  };
+  return HttpServer::Start(address, {},
+                           [page](const HttpRequest& request, const HttpServer::Respond& respond) {
+                             HttpReply reply = page(request);
+                             reply.closes = true;
+                             respond(std::move(reply));
+                             return nullptr;
+                           });
+}
+
+// Null if it is off.
+absl::StatusOr<std::unique_ptr<HttpServer>> OpenGateway(const Config& config, Reloading<Pem>* tls,
+                                                        Service& service, const Health& health) {
+  if (absl::EqualsIgnoreCase(config.http_listen, kOff)) return nullptr;
+  TERCUMAN_ASSIGN_OR_RETURN(const Address address, Address::Resolve(config.http_listen));
+  TERCUMAN_RETURN_IF_ERROR(CheckExposure(config, address, service.needs_key()));
+  HttpOptions options = config.http;
+  options.tls = tls;
+  SitePolicy sites = config.sites;
+  sites.only_loopback = address.IsLoopback() && !service.needs_key();
+  auto gateway = StartGateway(address, options, std::move(sites), config.service, service, health);
+  if (gateway.ok()) return gateway;
+  return absl::UnavailableError(
+      absl::StrCat(gateway.status().message(), ". Change --http-listen, or set it to off."));
 }
 
 using ConfigReader = std::function<std::variant<Config, int>()>;
@@ -62,9 +100,10 @@ absl::Status Reload(const ConfigReader& read_config, int threads, Translator& tr
 
 absl::Status Serve(const Config& config, const ConfigReader& read_config, Signals& signals) {
   TERCUMAN_ASSIGN_OR_RETURN(const Address grpc_address, Address::Resolve(config.listen));
-  TERCUMAN_ASSIGN_OR_RETURN(const Address http_address, Address::Resolve(config.metrics_listen));
+  TERCUMAN_ASSIGN_OR_RETURN(const Address metrics_address, Address::Resolve(config.metrics_listen));
   TERCUMAN_ASSIGN_OR_RETURN(const auto keys, LoadApiKeys(config.api_keys_file, config.api_keys));
   TERCUMAN_RETURN_IF_ERROR(CheckExposure(config, grpc_address, keys != nullptr));
+  TERCUMAN_ASSIGN_OR_RETURN(const auto tls, LoadTls(config.tls));
   RaiseDescriptorLimit();
 
   Metrics metrics;
@@ -76,23 +115,22 @@ absl::Status Serve(const Config& config, const ConfigReader& read_config, Signal
   Health health([&scheduler] { return scheduler->load(); }, config.stall_timeout);
   Service service(config.service, *translator, metrics, keys.get());
 
-  // Both ports open before the models load: a taken port fails early, and probes get an answer.
-  TERCUMAN_ASSIGN_OR_RETURN(const auto grpc, GrpcServer::Start(grpc_address, config.grpc,
-                                                               config.service, service, health));
+  // The ports open before the models load: a taken port fails early, and probes get an answer.
+  TERCUMAN_ASSIGN_OR_RETURN(
+      const auto grpc,
+      GrpcServer::Start(grpc_address, config.grpc, config.service, tls.get(), service, health));
   absl::Cleanup abandon = [&grpc] { grpc->Stop(absl::ZeroDuration()); };
-  const auto pages = [&](std::string_view path) -> HttpReply {
-    if (path == "/livez") return Probe(health.live(), "Work waits, and no worker makes a step.\n");
-    if (path == "/readyz") return Probe(health.ready(), "The server is starting or stopping.\n");
-    if (path != "/metrics") return {.status = 404, .body = "Try /metrics, /livez or /readyz.\n"};
-    return {.body = metrics.Render({health.ready(), config.threads, scheduler->load(),
-                                    config.translator, *translator}),
-            .content_type = "text/plain; version=0.0.4; charset=utf-8"};
-  };
-  TERCUMAN_ASSIGN_OR_RETURN(const auto http, HttpServer::Start(http_address, pages));
-  const LogFields about = {{"listen", grpc->address().ToString()},
-                           {"metrics_listen", http->address().ToString()},
-                           {"threads", int64_t{config.threads}},
-                           {"version", TERCUMAN_VERSION}};
+  TERCUMAN_ASSIGN_OR_RETURN(
+      const auto probes, StartProbes(metrics_address, health, [&] {
+        return metrics.Render(
+            {health.ready(), config.threads, scheduler->load(), config.translator, *translator});
+      }));
+  LogFields about = {{"listen", grpc->address().ToString()},
+                     {"metrics_listen", probes->address().ToString()},
+                     {"threads", int64_t{config.threads}},
+                     {"version", TERCUMAN_VERSION}};
+  TERCUMAN_ASSIGN_OR_RETURN(const auto gateway, OpenGateway(config, tls.get(), service, health));
+  if (gateway) about.emplace_back("http_listen", gateway->address().ToString());
   Log(LogLevel::kInfo, "listening", about);
 
   TERCUMAN_ASSIGN_OR_RETURN(Catalog catalog,
@@ -126,7 +164,11 @@ absl::Status Serve(const Config& config, const ConfigReader& read_config, Signal
   Log(LogLevel::kInfo, "draining");
   absl::SleepFor(config.drain_delay);
   std::move(abandon).Cancel();
-  if (!grpc->Stop(config.grace_period)) {
+  const absl::Time deadline = absl::Now() + config.grace_period;
+  if (gateway) gateway->Drain();
+  bool finished = grpc->Stop(config.grace_period);
+  if (gateway) finished &= gateway->Stop(deadline);
+  if (!finished) {
     Log(LogLevel::kWarning, "calls_cut_off", {{"message", "They outlasted --grace-period."}});
   }
   Log(LogLevel::kInfo, "stopped");

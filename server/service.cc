@@ -2,43 +2,24 @@
 
 #include <algorithm>
 #include <chrono>
-#include <random>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "engine/base/status_macros.h"
+#include "server/admission.h"
+#include "server/destination.h"
 #include "server/names.h"
+#include "server/random.h"
 #include "server/relay.h"
 
 namespace tercuman::server {
 namespace {
 
-// A text costs the model about this many bytes' work, whatever its length.
-constexpr size_t kWorkPerText = 16;
-
-// Shorter waits are not foreseen well, because a batch that is still filling takes them in.
-constexpr absl::Duration kShortestRefusedWait = absl::Milliseconds(500);
-
 using Clock = std::chrono::steady_clock;
-
-// What a call and a text are charged beside their bytes, so that empty ones are bounded too.
-constexpr size_t kBytesPerCall = 8192;
-constexpr size_t kBytesPerText = 64;
 
 // A request charged more than this takes too long to split and tokenize on a transport's thread.
 constexpr size_t kInlineBytes = 32768;
-
-std::mt19937_64& Random() {
-  thread_local std::mt19937_64 generator = [] {
-    std::random_device device;
-    std::seed_seq seed{device(), device(), device(), device()};
-    return std::mt19937_64(seed);
-  }();
-  return generator;
-}
 
 bool IsTraceparent(std::string_view text) {
   constexpr std::string_view kForm = "xx-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx-xxxxxxxxxxxxxxxx-xx";
@@ -51,81 +32,11 @@ int64_t CodePoints(std::string_view utf8) {
   return std::ranges::count_if(utf8, [](char c) { return (c & 0xC0) != 0x80; });
 }
 
-// What a request holds beside its texts: terms and targets.
-struct TermSizes {
-  size_t count = 0;
-  size_t bytes = 0;
-};
-
-TermSizes MeasureTerms(const TranslateRequest& request) {
-  TermSizes sizes = {.count = request.glossary.size() + request.do_not_translate.size()};
-  for (const auto& [source, target] : request.glossary)
-    sizes.bytes += source.size() + target.size();
-  for (const std::string& term : request.do_not_translate) sizes.bytes += term.size();
-  sizes.count += request.targets.size();
-  for (const std::string& target : request.targets) sizes.bytes += target.size();
-  return sizes;
-}
-
-Decoding Resolve(const DecodingChoices& chosen, const Decoding& usual) {
-  Decoding decoding = {
-      .beam_size = chosen.beam_size.value_or(usual.beam_size),
-      .max_tokens = chosen.max_tokens.value_or(usual.max_tokens),
-      .min_tokens = chosen.min_tokens.value_or(usual.min_tokens),
-      .length_penalty = chosen.length_penalty.value_or(usual.length_penalty),
-      .exact = chosen.exact || usual.exact,
-      .repetition_penalty = chosen.repetition_penalty.value_or(usual.repetition_penalty),
-      .no_repeat_ngram = chosen.no_repeat_ngram.value_or(usual.no_repeat_ngram),
-      .alternatives = chosen.alternatives};
-  // A bound that the caller gives moves the model's other one.
-  if (decoding.max_tokens > 0 && decoding.min_tokens > decoding.max_tokens) {
-    if (!chosen.min_tokens) decoding.min_tokens = decoding.max_tokens;
-    if (!chosen.max_tokens) decoding.max_tokens = decoding.min_tokens;
-  }
-  return decoding;
-}
-
-// Where a request is to go, as far as is known without reading its texts.
-struct Destination {
-  Models models;
-  std::string target;
-  std::optional<Route> route;  // Nothing if each text's language is to be detected.
-  std::string name;            // For the log.
-  Decoding usual;
-};
-
-absl::StatusOr<Destination> FindDestination(const Catalog& catalog,
-                                            const TranslateRequest& request) {
-  TERCUMAN_ASSIGN_OR_RETURN(const Models models, SelectModels(catalog, request.model));
-  if (!request.model.empty() && request.source_language.empty() &&
-      request.target_language.empty() && models.front().loaded->task) {
-    return Destination{models, "", Route{{&models.front(), kTaskDirection}}, "task",
-                       TaskDecoding(*models.front().loaded)};
-  }
-  const bool detects =
-      !request.score_only &&
-      (request.source_language.empty() || absl::EqualsIgnoreCase(request.source_language, "auto"));
-  std::string source;
-  if (!detects) {
-    TERCUMAN_ASSIGN_OR_RETURN(source, ReadLanguage("source_language", request.source_language));
-  }
-  TERCUMAN_ASSIGN_OR_RETURN(const std::string target,
-                            ReadLanguage("target_language", request.target_language));
-  if (detects) {
-    TERCUMAN_RETURN_IF_ERROR(CanDetect());
-    if (SourceLanguages(models, target).empty()) return NoRoute(models, request.model, "", target);
-    return Destination{models, target, std::nullopt, "auto-" + target};
-  }
-  const std::optional<Route> route = FindRoute(models, source, target);
-  if (!route || (request.score_only && route->size() != 1)) {
-    return NoRoute(models, request.model, source, target);
-  }
-  if (route->empty()) return Destination{models, target, route, "same"};
-  if (route->size() > 1) absl::StrAppend(&source, "-", kPivotLanguage);
-  return Destination{models, target, route, absl::StrCat(source, "-", target)};
-}
-
 }  // namespace
+
+absl::Status StillLoading() {
+  return absl::UnavailableError("The server is still loading its models.");
+}
 
 class Service::OpenExchange final : public Exchange,
                                     public std::enable_shared_from_this<OpenExchange> {
@@ -138,9 +49,7 @@ class Service::OpenExchange final : public Exchange,
                                                      : absl::StrFormat("%016x", Random()());
     if (IsTraceparent(arrival.traceparent)) record_.traceparent = arrival.traceparent;
     status_ = Identify(arrival);
-    if (status_.ok() && catalog_ == nullptr) {
-      status_ = absl::UnavailableError("The server is still loading its models.");
-    }
+    if (status_.ok() && catalog_ == nullptr) status_ = StillLoading();
   }
 
   const std::string& request_id() const override { return record_.request_id; }
@@ -157,15 +66,14 @@ class Service::OpenExchange final : public Exchange,
     if (!destination.ok()) return done(destination.status());
     record_.pair = destination->name;
     if (const std::optional<Route>& route = destination->route) NameModel(*route);
-    const absl::StatusOr<Priority> priority =
-        Admit(request.texts, MeasureTerms(request), request.priority);
+    const absl::StatusOr<Priority> priority = Admit(request);
     if (!priority.ok()) return done(priority.status());
     // Relay checks the options against this model, and then puts each leg's in its place.
     const auto translates = std::ranges::find_if(
         destination->models, [](const auto& one) { return !one.loaded->directions.empty(); });
     Request work{.model = translates == destination->models.end() ? nullptr : translates->loaded,
                  .texts = std::move(request.texts),
-                 .decoding = Resolve(request.decoding, destination->usual),
+                 .decoding = destination->decoding,
                  .priority = *priority,
                  .caller = caller_,
                  .cache_scope = cache_scope_,
@@ -184,9 +92,10 @@ class Service::OpenExchange final : public Exchange,
   void DetectLanguage(DetectRequest request, DetectCallback done) override {
     absl::Status status = status_;
     status.Update(CanDetect());
-    if (status.ok()) status = Admit(request.texts, {}, std::nullopt).status();
+    TranslateRequest asked = {.texts = std::move(request.texts), .format = request.format};
+    if (status.ok()) status = Admit(asked).status();
     if (!status.ok()) return done(status);
-    Run([self = shared_from_this(), request = std::move(request), done = std::move(done)] {
+    Run([self = shared_from_this(), request = std::move(asked), done = std::move(done)] {
       const std::vector<std::string> likely = SourceLanguages(*self->catalog_, "");
       std::vector<Detection> detections;
       detections.reserve(request.texts.size());
@@ -205,34 +114,29 @@ class Service::OpenExchange final : public Exchange,
     if (call != nullptr) call->Cancel();
   }
 
-  // A queue frees a useful share of its room in a share of the time that it takes to cross. The
-  // spread keeps callers that were refused together from coming back together.
   absl::Duration RetryDelay() const override {
-    const Priority priority = record_.priority.value_or(Priority::kBulk);
-    const absl::Duration least = absl::Milliseconds(priority == Priority::kBulk ? 1000 : 100);
-    const absl::Duration wait =
-        absl::FromChrono(service_.last_queue_wait_[static_cast<int>(priority)].load());
-    return std::clamp(wait / 8, least, absl::Seconds(10)) *
-           std::uniform_real_distribution(1.0, 1.5)(Random());
+    return service_.admission_->RetryDelay(record_.priority.value_or(Priority::kBulk));
   }
 
   void End(absl::StatusCode code) override {
     Cancel();  // Lets go of the engine's call, whose callback holds this exchange.
     record_.code = code;
     record_.duration = Elapsed();
-    service_.Close(record_, claim_);
+    if (claim_.bytes > 0) service_.admission_->Release(claim_, record_);
+    service_.Close(record_);
   }
 
  private:
   absl::Duration Elapsed() const { return absl::FromChrono(Clock::now() - began_); }
 
-  // A caller is its key, or else its certificate, or else its connection. Only the first two are
-  // proven, so only they have a cache to themselves.
+  // A caller is its key, or else its certificate, or else where it calls from. Only the first two
+  // are proven, so only they have a cache to themselves.
   absl::Status Identify(const Arrival& arrival) {
     const std::hash<std::string_view> hash;
     if (service_.keys_ == nullptr) {
       cache_scope_ = arrival.certificate.empty() ? "" : Sha256(arrival.certificate);
-      caller_ = hash(cache_scope_.empty() ? arrival.peer : cache_scope_);
+      const std::string_view place = arrival.host.empty() ? arrival.peer : arrival.host;
+      caller_ = hash(cache_scope_.empty() ? place : cache_scope_);
       return absl::OkStatus();
     }
     if (arrival.api_key.empty()) {
@@ -249,29 +153,15 @@ class Service::OpenExchange final : public Exchange,
     return absl::OkStatus();
   }
 
-  // Checks the limits, chooses the priority and charges the request to it.
-  absl::StatusOr<Priority> Admit(const std::vector<std::string>& texts, TermSizes terms,
-                                 std::optional<Priority> wanted) {
-    size_t bytes = 0;
-    for (const std::string& text : texts) bytes += text.size();
-    TERCUMAN_RETURN_IF_ERROR(service_.CheckLimits(texts.size(), bytes + terms.bytes));
-
-    const ServiceOptions& options = service_.options_;
-    const bool small =
-        texts.size() <= options.interactive_texts && bytes <= options.interactive_bytes;
-    const Priority priority =
-        fixed_priority_.value_or(wanted.value_or(small ? Priority::kInteractive : Priority::kBulk));
-    record_.priority = priority;
-    record_.texts = std::ssize(texts);
-    for (const std::string& text : texts) record_.source_characters += CodePoints(text);
-
-    const size_t charge =
-        kBytesPerCall + kBytesPerText * (texts.size() + terms.count) + bytes + terms.bytes;
-    const Claim claim{caller_, charge,
-                      static_cast<int64_t>(bytes + kWorkPerText * (texts.size() + 1))};
-    TERCUMAN_RETURN_IF_ERROR(service_.Charge(priority, claim, deadline_));
+  absl::StatusOr<Priority> Admit(const TranslateRequest& request) {
+    TERCUMAN_ASSIGN_OR_RETURN(const Claim claim,
+                              service_.admission_->Assess(request, caller_, fixed_priority_));
+    record_.priority = claim.priority;
+    record_.texts = std::ssize(request.texts);
+    for (const std::string& text : request.texts) record_.source_characters += CodePoints(text);
+    TERCUMAN_RETURN_IF_ERROR(service_.admission_->Charge(claim, deadline_));
     claim_ = claim;
-    return priority;
+    return claim.priority;
   }
 
   // Here and now, unless the request is large enough to hold up this thread's other work.
@@ -338,12 +228,12 @@ class Service::OpenExchange final : public Exchange,
   TranslateReply Reply(Relayed relayed, std::shared_ptr<const Itinerary> itinerary) {
     record_.usage = relayed.response.usage;
     record_.by_model = std::move(relayed.by_model);
+    size_t text = 0;
     for (const Translation& translation : relayed.response.translations) {
       record_.target_characters += CodePoints(translation.text);
-      for (const Warning warning : translation.warnings) record_.warnings.push_back(Name(warning));
-    }
-    for (const size_t way : itinerary->way_of_text) {
-      if (itinerary->ways[way].unserved) record_.warnings.push_back("unserved_language");
+      for (const char* name : WarningNames(translation, itinerary->Of(text++))) {
+        record_.warnings.push_back(name);
+      }
     }
     return {.response = std::move(relayed.response),
             .itinerary = std::move(itinerary),
@@ -365,7 +255,7 @@ class Service::OpenExchange final : public Exchange,
   uint64_t caller_ = 0;
   std::string cache_scope_;
   std::string revision_;
-  Claim claim_;
+  Claim claim_;  // Of no bytes, unless the call was admitted.
 
   std::mutex mutex_;
   bool over_ = false;  // Cancelled or ended.
@@ -378,12 +268,20 @@ Service::Service(const ServiceOptions& options, Translator& translator, Metrics&
       translator_(translator),
       metrics_(metrics),
       keys_(keys),
+      admission_(std::make_unique<Admission>(options, metrics)),
       intake_(options.intake_threads) {}
+
+Service::~Service() = default;
 
 void Service::Serve(Catalog catalog) {
   metrics_.SetModels(catalog);
   const std::lock_guard lock(mutex_);
   catalog_ = std::make_shared<const Catalog>(std::move(catalog));
+}
+
+std::shared_ptr<const Catalog> Service::catalog() {
+  const std::lock_guard lock(mutex_);
+  return catalog_;
 }
 
 std::shared_ptr<Exchange> Service::Begin(const Arrival& arrival) {
@@ -399,56 +297,10 @@ bool Service::WaitUntilIdle(absl::Duration timeout) {
   return idle_.wait_for(lock, absl::ToChronoMilliseconds(timeout), [this] { return open_ == 0; });
 }
 
-absl::Status Service::CheckLimits(size_t texts, size_t bytes) const {
-  const auto too_large = [](size_t amount, const char* unit, size_t limit, const char* flag) {
-    return absl::ResourceExhaustedError(absl::StrFormat(
-        "The request has %d %s, and the limit is %d. Split it, or raise the server's %s.", amount,
-        unit, limit, flag));
-  };
-  if (texts > options_.max_texts) {
-    return too_large(texts, "texts", options_.max_texts, "--max-texts");
-  }
-  if (bytes > options_.max_request_bytes) {
-    return too_large(bytes, "bytes of text", options_.max_request_bytes, "--max-request-bytes");
-  }
-  return absl::OkStatus();
-}
-
-absl::Status Service::Charge(Priority priority, const Claim& claim, absl::Time deadline) {
-  const std::lock_guard lock(mutex_);
-  Held& held = held_[static_cast<int>(priority)];
-  // A lone request always fits, so a refusal is always worth a retry.
-  if (held.calls > 0 && held.bytes + claim.bytes > options_.max_held_bytes) {
-    return absl::UnavailableError(
-        absl::StrCat("The server holds all the ", Name(priority), " requests it can. Retry soon."));
-  }
-  // A queue of calls that expire as they reach the workers would complete nothing.
-  Backlog& backlog = backlog_[static_cast<int>(priority)];
-  const absl::Time now = absl::Now();
-  const absl::Duration wait = backlog.Wait(claim.caller);
-  if (wait > std::max(kShortestRefusedWait, (deadline - now) / 2)) {
-    return absl::UnavailableError(absl::StrFormat(
-        "This caller's %s calls wait about %.1f s, too long for this deadline. Retry soon.",
-        Name(priority), absl::ToDoubleSeconds(wait)));
-  }
-  backlog.Add(claim.caller, claim.work, now);
-  held = {.calls = held.calls + 1, .bytes = held.bytes + claim.bytes};
-  metrics_.SetHeld(priority, held);
-  return absl::OkStatus();
-}
-
-void Service::Close(const CallRecord& record, const Claim& claim) {
+void Service::Close(const CallRecord& record) {
   metrics_.RecordCall(record);
   if (options_.log_calls) LogCall(record);
   const std::lock_guard lock(mutex_);
-  if (record.priority && claim.bytes > 0) {
-    const int index = static_cast<int>(*record.priority);
-    backlog_[index].Remove(claim.caller, claim.work, record.code == absl::StatusCode::kOk,
-                           absl::Now());
-    held_[index] = {.calls = held_[index].calls - 1, .bytes = held_[index].bytes - claim.bytes};
-    metrics_.SetHeld(*record.priority, held_[index]);
-    if (record.usage) last_queue_wait_[index] = record.usage->queue_wait;
-  }
   if (--open_ == 0) idle_.notify_all();
 }
 

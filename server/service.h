@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <memory>
@@ -14,7 +13,6 @@
 #include "absl/time/time.h"
 #include "engine/translator.h"
 #include "server/api_keys.h"
-#include "server/backlog.h"
 #include "server/catalog.h"
 #include "server/detection.h"
 #include "server/itinerary.h"
@@ -22,6 +20,8 @@
 #include "server/task_queue.h"
 
 namespace tercuman::server {
+
+class Admission;
 
 struct ServiceOptions {
   size_t max_texts = 4096;
@@ -44,6 +44,7 @@ struct ServiceOptions {
 struct Arrival {
   std::string_view method;  // A constant of the transport: it becomes a label.
   std::string_view peer;
+  std::string_view host;         // If set, all of its connections are one caller.
   std::string_view certificate;  // The client's, if it was verified.
 
   // As the caller sent them, or empty.
@@ -95,6 +96,9 @@ struct TranslateReply {
   absl::Duration elapsed;
 };
 
+// What a call gets before the models are served.
+absl::Status StillLoading();
+
 // One call, from Service::Begin until End. Thread-safe.
 class Exchange {
  public:
@@ -138,9 +142,15 @@ class Service {
   // With null `keys`, every caller is let in. The arguments must outlive the service.
   Service(const ServiceOptions& options, Translator& translator, Metrics& metrics,
           Reloading<ApiKeys>* keys);
+  ~Service();
 
   // Calls that begin from now on use these models. Those in flight keep theirs.
   void Serve(Catalog catalog);
+
+  // For what a transport tells everyone, with or without a key. Null until Serve.
+  std::shared_ptr<const Catalog> catalog();
+
+  bool needs_key() const { return keys_ != nullptr; }
 
   std::shared_ptr<Exchange> Begin(const Arrival& arrival);
 
@@ -150,29 +160,18 @@ class Service {
  private:
   class OpenExchange;
 
-  // What an admitted call holds until it ends.
-  struct Claim {
-    uint64_t caller = 0;
-    size_t bytes = 0;
-    int64_t work = 0;
-  };
-
-  absl::Status CheckLimits(size_t texts, size_t bytes) const;
-  absl::Status Charge(Priority priority, const Claim& claim, absl::Time deadline);
-  void Close(const CallRecord& record, const Claim& claim);
+  void Close(const CallRecord& record);
 
   const ServiceOptions options_;
   Translator& translator_;
   Metrics& metrics_;
   Reloading<ApiKeys>* const keys_;
+  const std::unique_ptr<Admission> admission_;
 
   std::mutex mutex_;
   std::condition_variable idle_;
   std::shared_ptr<const Catalog> catalog_;
   int open_ = 0;
-  Held held_[kPriorities];
-  Backlog backlog_[kPriorities];
-  std::atomic<std::chrono::nanoseconds> last_queue_wait_[kPriorities] = {};
 
   TaskQueue intake_;  // Last, because its tasks use the rest.
 };

@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "engine/base/status_macros.h"
+#include "server/grpc/credentials.h"
 #include "server/grpc/health_service.h"
 #include "server/grpc/translation_service.h"
 
@@ -46,6 +47,8 @@ void Configure(grpc::ServerBuilder& builder, const GrpcOptions& options,
       {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000},
       {GRPC_ARG_KEEPALIVE_TIME_MS, Milliseconds(options.keepalive_time)},
       {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, Milliseconds(options.keepalive_timeout)},
+      // Without this too, gRPC waits a minute for the answer.
+      {"grpc.http2.ping_timeout_ms", Milliseconds(options.keepalive_timeout)},
       {GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1},
       // By default a client that pings more than once in five minutes is disconnected.
       {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000},
@@ -65,10 +68,11 @@ class RunningServer final : public GrpcServer {
         health_(health) {}
 
   absl::Status Listen(const Address& address, const GrpcOptions& options,
-                      const ServiceOptions& limits) {
+                      const ServiceOptions& limits, Reloading<Pem>* tls) {
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
-    TERCUMAN_ASSIGN_OR_RETURN(credentials_, MakeCredentials(options.tls));
+    credentials_ = tls == nullptr ? grpc::InsecureServerCredentials()
+                                  : std::make_shared<ReloadingCredentials>(*tls);
     Configure(builder, options, limits);
     int port = 0;
     builder.AddListeningPort(address.ToString(), credentials_, &port);
@@ -118,10 +122,10 @@ class RunningServer final : public GrpcServer {
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(const Address& address,
                                                               const GrpcOptions& options,
                                                               const ServiceOptions& limits,
-                                                              Service& service,
+                                                              Reloading<Pem>* tls, Service& service,
                                                               const Health& health) {
   auto server = std::make_unique<RunningServer>(service, health, options.send_timeout);
-  TERCUMAN_RETURN_IF_ERROR(server->Listen(address, options, limits));
+  TERCUMAN_RETURN_IF_ERROR(server->Listen(address, options, limits, tls));
   return server;
 }
 

@@ -6,14 +6,13 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "server/address.h"
-#include "server/grpc/tls.h"
 #include "server/health.h"
 #include "server/service.h"
+#include "server/tls.h"
 
 namespace tercuman::server {
 
 struct GrpcOptions {
-  TlsFiles tls;
   int max_connections = 4096;
   int max_streams = 1024;                   // On one connection.
   size_t buffer_bytes = size_t{256} << 20;  // gRPC's own, over all connections.
@@ -26,11 +25,12 @@ struct GrpcOptions {
 // The translation, health and reflection services on one port.
 class GrpcServer {
  public:
-  // `service` and `health` must outlive the server.
+  // `tls`, which is null for none, `service` and `health` must outlive the server.
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(const Address& address,
                                                            const GrpcOptions& options,
                                                            const ServiceOptions& limits,
-                                                           Service& service, const Health& health);
+                                                           Reloading<Pem>* tls, Service& service,
+                                                           const Health& health);
 
   virtual ~GrpcServer() = default;
 

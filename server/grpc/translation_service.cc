@@ -8,11 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "server/grpc/messages.h"
+#include "server/messages.h"
 #include "tercuman/v1/translation.grpc.pb.h"
 
 namespace tercuman::server {
@@ -27,17 +25,13 @@ std::string_view Metadata(const Context& context, const char* name) {
 }
 
 std::shared_ptr<Exchange> Begin(Service& service, const Context& context, const char* method) {
-  constexpr std::string_view kBearer = "bearer ";
   const std::string peer = context.peer();
   Arrival arrival{.method = method,
                   .peer = peer,
+                  .api_key = BearerKey(Metadata(context, "authorization")),
                   .request_id = Metadata(context, "x-request-id"),
                   .traceparent = Metadata(context, "traceparent"),
                   .deadline = absl::FromChrono(context.deadline())};
-  if (const auto value = Metadata(context, "authorization");
-      absl::StartsWithIgnoreCase(value, kBearer)) {
-    arrival.api_key = absl::StripAsciiWhitespace(value.substr(kBearer.size()));
-  }
   if (const auto authentication = context.auth_context()) {
     for (const auto& pem : authentication->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME)) {
       arrival.certificate = {pem.data(), pem.size()};
@@ -79,13 +73,13 @@ class Reactor : public Base {
 
   template <typename Parsed>
   absl::StatusOr<Parsed> Read(const grpc::ByteBuffer& wire,
-                              absl::StatusOr<Parsed> (*parse)(std::string_view)) {
+                              absl::StatusOr<Parsed> (*parse)(std::string_view, Encoding)) {
     if (!exchange_->status().ok()) return exchange_->status();
     grpc::Slice bytes;
     if (!wire.DumpToSingleSlice(&bytes).ok()) {
       return absl::InvalidArgumentError("The call has no request.");
     }
-    return parse({reinterpret_cast<const char*>(bytes.begin()), bytes.size()});
+    return parse({reinterpret_cast<const char*>(bytes.begin()), bytes.size()}, Encoding::kBinary);
   }
 
   // `done` must lead to Conclude.

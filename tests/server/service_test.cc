@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "server/backlog.h"
 #include "server/health.h"
 
 namespace tercuman::server {
@@ -93,6 +94,9 @@ class Caller {
   }
 
   const absl::StatusOr<TranslateReply>& result() const { return result_.get(); }
+  bool answered() const {
+    return result_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  }
   StatusCode code() const { return result().status().code(); }
 
   const std::shared_ptr<Exchange> exchange;
@@ -199,6 +203,21 @@ TEST_F(ServiceTest, ARequestIsChargedToItsPriorityUntilItsReplyIsSent) {
   }
   EXPECT_TRUE(service.WaitUntilIdle(absl::ZeroDuration()));
   EXPECT_EQ(Submitted(bulk).priority, Priority::kBulk);
+}
+
+TEST_F(ServiceTest, OneCallerCannotTakeAllThatMayBeHeld) {
+  Service& service = Start({.max_held_bytes = 1 << 20});
+  const auto exhaust = [&](std::deque<Caller>& calls, const char* host) {
+    // An admitted call is held by the engine, and a refused one is answered at once.
+    while (!calls.emplace_back(service, Texts(1, 1), Arrival{.host = host}).answered()) {
+    }
+    EXPECT_EQ(calls.back().code(), StatusCode::kUnavailable);
+    return calls.size() - 1;
+  };
+  std::deque<Caller> greedy;
+  std::deque<Caller> other;
+  EXPECT_EQ(exhaust(greedy, "a"), 111);  // Of the 126 that fit.
+  EXPECT_EQ(exhaust(other, "b"), 13);
 }
 
 TEST_F(ServiceTest, TheRetryDelayFollowsTheQueue) {

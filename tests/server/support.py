@@ -1,7 +1,6 @@
 """What the server's end-to-end tests share."""
 
 import subprocess
-import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from tests.support import paths
 from tests.support.api import pb
 from tests.support.server import PATIENCE, Server
+from tests.support.waiting import eventually
 
 # Generated models: quick to load and to run, and their translations are nonsense.
 TINY = paths.FIXTURES / "t5-gated"
@@ -50,22 +50,20 @@ def refusal(method: Callable[..., Any], message: Any, **options: Any) -> Any:
     raise AssertionError("The call succeeded.")
 
 
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "The condition never held."
-        time.sleep(0.01)
-
-
 def wait_until_busy(server: Server) -> None:
     """Until bulk work has reached the workers."""
-    wait_until(lambda: server.metric("tercuman_running_sentences", priority="bulk") > 0)
+    eventually(lambda: server.metric("tercuman_running_sentences", priority="bulk") > 0)
+
+
+def wait_until_idle(server: Server) -> None:
+    gauges = ("requests_in_flight", "queue_sentences", "waiting_sentences", "running_sentences")
+    eventually(lambda: not any(server.metric(f"tercuman_{gauge}") for gauge in gauges))
 
 
 def failed_start(*flags: object, model: Path | str = TINY, **options: Any) -> str:
     """What a server that must not start has to say."""
     with Server(*flags, model=model, wait=False, **options) as server:
-        wait_until(lambda: server.process.poll() is not None or server.events("ready"))
+        eventually(lambda: server.process.poll() is not None or server.events("ready"))
     assert server.process.returncode > 0, server.log
     return "".join(event["message"] for event in server.events("fatal")) or server.log
 

@@ -1,10 +1,12 @@
 """API keys, TLS and mutual TLS."""
 
 import shutil
+import ssl
 
 import grpc
 import pytest
 
+from tests.server.http_support import HELLO, HTTP, call
 from tests.server.support import (
     SERVING,
     TINY,
@@ -50,6 +52,27 @@ def test_every_method_needs_a_key_but_the_probes_do_not(start_server, keys):
     assert "0123456" not in server.log + page
 
 
+def test_the_gateway_takes_a_key_in_the_body_or_a_header(start_server, keys):
+    server = start_server(HTTP, "--api-keys-file", keys, model=TINY)
+    form = {"q": "Hello.", "source": "en", "target": "de"}
+    guarded = {"/translate": form, "/detect": form, "/v1/translate": HELLO, "/v1/models": None}
+    for path, body in guarded.items():
+        assert call(server, path, body).status == 403
+        assert call(server, path, body, headers=dict(bearer(SHOP[:-1]))).status == 403
+        assert call(server, path, body, headers=dict(bearer(SHOP))).status == 200
+    for key, status in (None, 403), ("", 403), ("shop", 403), (CHAT, 200):
+        assert call(server, "/translate", form | {"api_key": key}).status == status
+    for path in "/", "/languages", "/health":
+        assert call(server, path, headers={"Host": "mt.example"}).status == 200
+    assert call(server, "/frontend/settings").json["keyRequired"]
+    assert call(server, f"/translate?api_key={CHAT}", form).status == 200
+    server.wait_for_event("call", 17)
+    assert server.metric("tercuman_requests_total", method="/translate", key="chat") == 2
+    server.stop()
+    assert "0123456" not in server.log
+    assert "Hello" not in server.log
+
+
 def test_a_key_has_a_name_a_priority_and_a_cache_of_its_own(start_server, keys):
     env = {"TERCUMAN_API_KEYS": "one one-0123456789,two two-0123456789 interactive"}
     server = start_server("--api-keys-file", keys, model=TINY, env=env)
@@ -78,6 +101,7 @@ def test_keys_follow_their_file_and_survive_a_broken_one(start_server, keys):
 @pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0", "0:0"])
 def test_an_open_address_needs_keys_or_consent(address):
     assert "--allow-anonymous" in failed_start("--listen", address)
+    assert "--allow-anonymous" in failed_start("--http-listen", address)
 
 
 def test_a_missing_or_empty_set_of_keys_is_fatal(tmp_path):
@@ -112,15 +136,27 @@ def call_over_tls(server, pki, trusted, identity=None):
     mine = [(pki / f"{identity}.{kind}").read_bytes() for kind in ("key", "pem") if identity]
     credentials = grpc.ssl_channel_credentials((pki / f"{trusted}.pem").read_bytes(), *mine)
     with grpc.secure_channel(server.address, credentials) as channel:
-        call = rpc.TranslationServiceStub(channel).Translate.future(request("Hello."))
-        assert call.code() in (Code.OK, Code.UNAVAILABLE)
-        return call.result() if call.code() == Code.OK else None
+        ended = rpc.TranslationServiceStub(channel).Translate.future(request("Hello."))
+        assert ended.code() in (Code.OK, Code.UNAVAILABLE)
+        reply = ended.result() if ended.code() == Code.OK else None
+
+    # The gateway must agree, and must know the caller whose sentence has just been cached.
+    context = ssl.create_default_context(cafile=pki / f"{trusted}.pem")
+    if identity:
+        context.load_cert_chain(pki / f"{identity}.pem", pki / f"{identity}.key")
+    try:
+        assert call(server, "/v1/translate", HELLO, tls=context).json["usage"]["cachedSentences"]
+    except OSError:
+        assert reply is None
+    else:
+        assert reply is not None
+    return reply
 
 
 def test_certificates_follow_their_files(start_server, pki, tmp_path):
     cert = shutil.copy(pki / "a-server.pem", tmp_path)
     key = shutil.copy(pki / "a-server.key", tmp_path)
-    server = start_server("--tls-cert", cert, "--tls-key", key, model=TINY)
+    server = start_server(HTTP, "--tls-cert", cert, "--tls-key", key, model=TINY)
     assert refusal(server.stub.Translate, request("Hello.")).code() == Code.UNAVAILABLE
     assert call_over_tls(server, pki, "a")
     assert not call_over_tls(server, pki, "b")
@@ -134,7 +170,7 @@ def test_certificates_follow_their_files(start_server, pki, tmp_path):
 def test_mutual_tls_admits_only_its_authority_and_keeps_clients_apart(start_server, pki, tmp_path):
     authority = shutil.copy(pki / "a.pem", tmp_path)
     tls = ("--tls-cert", pki / "a-server.pem", "--tls-key", pki / "a-server.key")
-    server = start_server(*tls, "--tls-client-ca", authority, model=TINY)
+    server = start_server(HTTP, *tls, "--tls-client-ca", authority, model=TINY)
     assert not call_over_tls(server, pki, "a")
     assert not call_over_tls(server, pki, "a", "b-client")
     replies = [call_over_tls(server, pki, "a", who) for who in ("a-client", "a-other", "a-client")]

@@ -19,11 +19,11 @@ from tests.server.support import (
     http_status,
     refusal,
     request,
-    wait_until,
     watch_health,
 )
 from tests.support import paths
 from tests.support.server import PATIENCE, environment
+from tests.support.waiting import eventually
 
 WEIGHTS = "model.safetensors"
 
@@ -122,7 +122,7 @@ def test_a_stopped_download_is_continued_by_the_next_start(serve, hub, snapshot)
     hub.faults = ["hang"]
     first = serve(wait=False)
     part = snapshot.with_suffix(".partial") / WEIGHTS
-    wait_until(lambda: part.exists() and part.stat().st_size > 0)
+    eventually(lambda: part.exists() and part.stat().st_size > 0)
     assert first.stop() == 0
     assert not snapshot.exists()
     kept = part.stat().st_size
@@ -138,7 +138,7 @@ def test_two_servers_download_once_and_are_unready_meanwhile(serve, hub):
     first, second = serve(wait=False), serve(wait=False)
     listening = second.wait_for_event("listening")
     second.address = listening["listen"]
-    wait_until(hub.downloads)
+    eventually(hub.downloads)
     assert http_status(listening["metrics_listen"], "/livez") == 200
     assert http_status(listening["metrics_listen"], "/readyz") == 503
     assert refusal(second.stub.Translate, request("Hello.")).code() == grpc.StatusCode.UNAVAILABLE

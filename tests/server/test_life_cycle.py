@@ -26,13 +26,13 @@ from tests.server.support import (
     request,
     run,
     sentences,
-    wait_until,
     wait_until_busy,
     watch_health,
 )
 from tests.support import paths
 from tests.support.api import pb, rpc
 from tests.support.server import PATIENCE
+from tests.support.waiting import eventually
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 9\n"
 
@@ -53,7 +53,7 @@ def test_broken_weights_stop_the_start(tmp_path, damage, cause):
     assert cause in message
 
 
-@pytest.mark.parametrize("flag", ["--listen", "--metrics-listen"])
+@pytest.mark.parametrize("flag", ["--listen", "--metrics-listen", "--http-listen"])
 def test_a_second_server_does_not_share_a_port(server, flag):
     address = server.address if flag == "--listen" else server.metrics_address
     assert f"Cannot listen on {address}" in failed_start(flag, address)
@@ -67,6 +67,9 @@ def test_a_second_server_does_not_share_a_port(server, flag):
         (["--grace-period", "soon"], {}, "--grace-period"),
         (["--precision", "int4"], {}, "int8"),
         (["--listen", "50051"], {}, "HOST:PORT"),
+        (["--http-listen", "5000"], {}, "HOST:PORT"),
+        (["--http-allow-origin", "example.org"], {}, "is not an origin"),
+        (["--http-allow-host", "https://example.org"], {}, "is not a host"),
         (["--model", "./absent"], {}, "neither a folder"),
         (["--config", "absent.toml"], {}, "absent.toml"),
         ([], {"TERCUMAN_THREADS": "many"}, "TERCUMAN_THREADS"),
@@ -230,7 +233,7 @@ def test_stopping_one_of_two_replicas_under_load_fails_no_call(start_server):
     with ThreadPoolExecutor(8) as pool:
         clients = pool.map(client, range(8))
         try:
-            wait_until(lambda: leaving.metric("tercuman_requests_total") > 200)
+            eventually(lambda: leaving.metric("tercuman_requests_total") > 200)
             assert leaving.stop() == 0
         finally:
             over.set()

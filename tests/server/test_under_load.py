@@ -17,20 +17,16 @@ from tests.server.support import (
     refusal,
     request,
     sentences,
-    wait_until,
     wait_until_busy,
+    wait_until_idle,
 )
 from tests.support import paths
 from tests.support.api import pb, rpc
 from tests.support.server import PATIENCE
+from tests.support.waiting import eventually
 
 Code = grpc.StatusCode
 BULK = pb.PRIORITY_BULK
-
-
-def wait_until_idle(server):
-    gauges = ("requests_in_flight", "queue_sentences", "waiting_sentences", "running_sentences")
-    wait_until(lambda: not any(server.metric(f"tercuman_{gauge}") for gauge in gauges))
 
 
 def test_a_short_request_and_the_probes_overtake_a_big_job(server):
@@ -54,7 +50,7 @@ def test_a_call_that_would_expire_in_the_queue_is_refused_at_once(server):
     try:
         first.result()
         late = request("Please close the door.", priority=BULK)
-        wait_until(lambda: server.metric("tercuman_requests_in_flight", priority="bulk") == 1)
+        eventually(lambda: server.metric("tercuman_requests_in_flight", priority="bulk") == 1)
         error = refusal(server.stub.Translate, late, timeout=2)
         assert error.code() == Code.UNAVAILABLE
         assert "too long for this deadline" in error.details()
@@ -78,7 +74,7 @@ def test_work_stops_when_its_caller_leaves(server, ending):
         else:
             wait_until_busy(server)
             channel.close() if ending == "disconnect" else call.cancel()
-        wait_until(lambda: server.metric("tercuman_requests_total", code=code) == before + 1)
+        eventually(lambda: server.metric("tercuman_requests_total", code=code) == before + 1)
         wait_until_idle(server)
     # Finishing even one of the sentences would take 400 steps.
     assert server.metric("tercuman_batch_rows_count") - steps < 400
@@ -101,9 +97,20 @@ def test_a_full_bulk_queue_refuses_bulk_work_only_and_the_retry_config_gets_thro
     with new_channel(server, ("grpc.service_config", config)) as channel:
         translate = rpc.TranslationServiceStub(channel).Translate
         retried = translate.future(request("The house is small.", priority=BULK))
-        wait_until(lambda: server.metric("tercuman_requests_total", code="UNAVAILABLE") >= 3)
+        eventually(lambda: server.metric("tercuman_requests_total", code="UNAVAILABLE") >= 3)
         job.cancel()
         assert retried.result().translations[0].text == "Das Haus ist klein."
+
+
+def test_a_caller_with_no_deadline_leaves_room_for_others(start_server):
+    server = start_server("--interactive-queue", 64)
+    greedy = [server.stub.Translate.future(endless(4, 4 * i)) for i in range(20)]
+    eventually(lambda: sum(call.done() for call in greedy) == 6)
+    assert all("for this caller" in call.details() for call in greedy if call.done())
+    with new_channel(server) as channel:
+        other = rpc.TranslationServiceStub(channel).Translate.future(endless(4, 100))
+        eventually(lambda: other.done() or server.metric("tercuman_queue_sentences") == 60)
+        assert not other.done()
 
 
 def test_bulk_callers_share_the_workers(start_server):
@@ -121,8 +128,8 @@ def stall_a_stream(server, channel):
     texts = [f"Box {i}." + " " * 1000 for i in range(1000)]
     message = request(*texts, decoding={"beam_size": 1, "max_tokens": 2})
     stream = rpc.TranslationServiceStub(channel).TranslateStream(message)
-    wait_until(lambda: server.metric("tercuman_batch_sentences_sum") > 1000)
-    wait_until(lambda: server.metric("tercuman_queue_sentences") == 0)
+    eventually(lambda: server.metric("tercuman_batch_sentences_sum") > 1000)
+    eventually(lambda: server.metric("tercuman_queue_sentences") == 0)
     return stream
 
 
@@ -135,7 +142,7 @@ def test_a_slow_reader_holds_no_worker_and_is_charged_for_its_memory(start_serve
         error = refusal(server.stub.Translate, request("Good night.", priority=BULK))
         assert error.code() == Code.UNAVAILABLE
         assert sum(message.piece.ends_text for message in stream) == 1000
-    wait_until(lambda: server.metric("tercuman_held_bytes") == 0)
+    eventually(lambda: server.metric("tercuman_held_bytes") == 0)
 
 
 def test_a_reader_that_never_reads_is_dropped(start_server):
@@ -182,7 +189,7 @@ def test_old_connections_are_replaced_without_failing_a_call(start_server):
             translate(request("Good night."))
             return {event["peer"] for event in server.events("call")}
 
-        wait_until(lambda: len(peers()) >= 3)
+        eventually(lambda: len(peers()) >= 3)
 
 
 def test_silent_connections_do_not_lock_the_probes_out(server):

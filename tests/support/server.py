@@ -57,6 +57,7 @@ class Server:
 
         self.address = ""
         self.metrics_address = ""
+        self.http_address = ""
         self._lines: list[str] = []
         self._ended = False
         self._changed = threading.Condition()
@@ -116,6 +117,7 @@ class Server:
         ready = self.wait_for_event("ready")
         self.address = ready["listen"]
         self.metrics_address = ready["metrics_listen"]
+        self.http_address = ready.get("http_listen", "")
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Signals the server if it still runs, and returns its exit status."""

@@ -1,4 +1,4 @@
-"""For programs that neither take port 0 nor say when they are ready."""
+"""Waiting for a condition, and for programs that neither take port 0 nor say they are ready."""
 
 import contextlib
 import socket

@@ -1,12 +1,15 @@
-#include "server/grpc/messages.h"
+#include "server/messages.h"
 
+#include <google/protobuf/json/json.h>
 #include <google/protobuf/unknown_field_set.h>
 #include <utf8_validity.h>
 
 #include <map>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "engine/base/status_macros.h"
 #include "server/names.h"
 
@@ -36,6 +39,22 @@ absl::Status WhyUnparsable(std::string_view wire, const google::protobuf::Descri
   return absl::InvalidArgumentError(absl::StrCat("The request is not a ", type.full_name(), "."));
 }
 
+absl::Status ReadMessage(std::string_view wire, Encoding encoding,
+                         google::protobuf::Message& message) {
+  if (encoding == Encoding::kBinary) {
+    return message.ParseFromString(wire) ? absl::OkStatus()
+                                         : WhyUnparsable(wire, *message.GetDescriptor());
+  }
+  const absl::Status status =
+      google::protobuf::json::JsonStringToMessage(absl::StripPrefix(wire, "\uFEFF"), &message);
+  if (status.ok()) return status;
+  constexpr size_t kLongestCause = 400;  // It may quote the request.
+  std::string cause(status.message().substr(0, kLongestCause));
+  absl::RemoveExtraAsciiWhitespace(&cause);
+  return absl::InvalidArgumentError(
+      absl::StrCat("The body is not a ", message.GetDescriptor()->name(), ": ", cause));
+}
+
 absl::StatusOr<Format> FromMessage(v1::TextFormat format) {
   switch (format) {
     case v1::TEXT_FORMAT_UNSPECIFIED:
@@ -59,8 +78,9 @@ std::vector<std::string> Take(google::protobuf::RepeatedPtrField<std::string>& s
 
 // Fills `message`, and takes from it what a request to translate and one to score both have.
 template <typename Message>
-absl::StatusOr<TranslateRequest> ParseCommonFields(std::string_view wire, Message& message) {
-  if (!message.ParseFromString(wire)) return WhyUnparsable(wire, *message.GetDescriptor());
+absl::StatusOr<TranslateRequest> ParseCommonFields(std::string_view wire, Encoding encoding,
+                                                   Message& message) {
+  TERCUMAN_RETURN_IF_ERROR(ReadMessage(wire, encoding, message));
   if (!v1::Priority_IsValid(message.priority())) {
     return absl::InvalidArgumentError(
         absl::StrCat("priority is ", message.priority(), ", which is not a Priority."));
@@ -137,9 +157,9 @@ void FillSummary(const TranslateReply& reply, Message& message) {
 
 }  // namespace
 
-absl::StatusOr<TranslateRequest> ParseRequest(std::string_view wire) {
+absl::StatusOr<TranslateRequest> ParseRequest(std::string_view wire, Encoding encoding) {
   v1::TranslateRequest message;
-  TERCUMAN_ASSIGN_OR_RETURN(TranslateRequest request, ParseCommonFields(wire, message));
+  TERCUMAN_ASSIGN_OR_RETURN(TranslateRequest request, ParseCommonFields(wire, encoding, message));
   request.targets = Take(*message.mutable_target_prefixes());
   TERCUMAN_ASSIGN_OR_RETURN(request.format, FromMessage(message.format()));
   for (const v1::GlossaryEntry& entry : message.glossary()) {
@@ -161,9 +181,9 @@ absl::StatusOr<TranslateRequest> ParseRequest(std::string_view wire) {
   return request;
 }
 
-absl::StatusOr<TranslateRequest> ParseScoreRequest(std::string_view wire) {
+absl::StatusOr<TranslateRequest> ParseScoreRequest(std::string_view wire, Encoding encoding) {
   v1::ScoreRequest message;
-  TERCUMAN_ASSIGN_OR_RETURN(TranslateRequest request, ParseCommonFields(wire, message));
+  TERCUMAN_ASSIGN_OR_RETURN(TranslateRequest request, ParseCommonFields(wire, encoding, message));
   request.targets = Take(*message.mutable_translations());
   request.score_only = true;
   if (request.targets.size() == request.texts.size()) return request;
@@ -171,9 +191,9 @@ absl::StatusOr<TranslateRequest> ParseScoreRequest(std::string_view wire) {
                                                  request.targets.size(), " translations."));
 }
 
-absl::StatusOr<DetectRequest> ParseDetectRequest(std::string_view wire) {
+absl::StatusOr<DetectRequest> ParseDetectRequest(std::string_view wire, Encoding encoding) {
   v1::DetectLanguageRequest message;
-  if (!message.ParseFromString(wire)) return WhyUnparsable(wire, *message.GetDescriptor());
+  TERCUMAN_RETURN_IF_ERROR(ReadMessage(wire, encoding, message));
   TERCUMAN_ASSIGN_OR_RETURN(const Format format, FromMessage(message.format()));
   return DetectRequest{Take(*message.mutable_texts()), format};
 }
@@ -249,6 +269,15 @@ v1::DetectLanguageResponse ToResponse(const std::vector<Detection>& detections) 
     added.set_confident(detection.confident);
   }
   return message;
+}
+
+std::string ToJson(const google::protobuf::Message& message) {
+  std::string json;
+  // Only the well-known types, which the API does not use, can fail to print.
+  google::protobuf::json::MessageToJsonString(message, &json,
+                                              {.always_print_fields_with_no_presence = true})
+      .IgnoreError();
+  return json;
 }
 
 }  // namespace tercuman::server
