@@ -41,7 +41,8 @@ RUN --mount=type=secret,id=hf_token \
 ENV TERCUMAN_OFFLINE=${MODELS:+true}
 
 USER 65532:65532
-EXPOSE 50051 9464
+# The last is open only with --http-listen 0.0.0.0:5000.
+EXPOSE 50051 9464 5000
 # In plain HTTP, so that it needs no certificate when gRPC has mutual TLS.
 HEALTHCHECK --interval=10s --timeout=5s --start-period=10m CMD ["bash", "-c", \
   "exec 3<>/dev/tcp/127.0.0.1/${TERCUMAN_METRICS_LISTEN##*:} && printf 'GET /readyz HTTP/1.0\\r\\n\\r\\n' >&3 && read -r _ status _ <&3 && [ $status = 200 ]"]

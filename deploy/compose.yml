@@ -9,10 +9,12 @@ services:
     environment:
       # Only this machine and these containers can reach it. Use keys before you publish it wider.
       TERCUMAN_ALLOW_ANONYMOUS: "true"
+      TERCUMAN_HTTP_LISTEN: 0.0.0.0:5000
+      TERCUMAN_HTTP_ALLOW_HOST: tercuman # And loopback's names, but no other site's.
       TERCUMAN_MODEL: ${TERCUMAN_MODEL:-google-t5/t5-small}
       HF_ENDPOINT:
       HF_TOKEN:
-    ports: ["127.0.0.1:50051:50051"]
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:5000:5000"]
     volumes: ["models:/var/cache/tercuman"]
     read_only: true
     cap_drop: [ALL]

@@ -8,6 +8,7 @@ LEAST = (IMAGE, "allowAnonymous=true")
 MOST = (
     IMAGE,
     "apiKeysSecret=keys,tls.secret=tls,tls.clientCaSecret=clients",
+    "http.enabled=true,http.allowOrigins={https://shop.example},http.allowHosts={mt.example}",
     "hub.endpoint=https://hub.example,hub.tokenSecret=hub,storage.claimName=models",
     "monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.labels.release=prometheus",
     "autoscaling.enabled=true,autoscaling.prometheusAddress=http://prometheus:9090",

@@ -38,6 +38,14 @@ def test_a_baked_model_is_neither_hidden_nor_downloaded(render):
     assert "--offline=true" in pod["containers"][0]["args"]
 
 
+def test_the_http_port_is_there_only_if_it_is_asked_for(render):
+    for values, ports in (LEAST, [50051, 9464]), (MOST, [50051, 9464, 5000]):
+        resources = render(*values)
+        (container,) = resources["Deployment"]["spec"]["template"]["spec"]["containers"]
+        assert [port["containerPort"] for port in container["ports"]] == ports
+        assert [port["port"] for port in resources["Service"]["spec"]["ports"]] == ports
+
+
 def test_the_probes_pass_on_a_server_with_the_pods_flags(render, start_server, pki, tmp_path):  # noqa: F811
     pod = render(*MOST)["Deployment"]["spec"]["template"]["spec"]
     (container,) = pod["containers"]
@@ -55,7 +63,9 @@ def test_the_probes_pass_on_a_server_with_the_pods_flags(render, start_server, p
             shutil.copy(source, folder / entry)
 
     flags = [flag.replace("=/", f"={tmp_path}/") for flag in container["args"]]
+    flags = [flag.replace("0.0.0.0:5000", "127.0.0.1:0") for flag in flags]
     server = start_server(*(flag for flag in flags if not flag.startswith("--model")), model=TINY)
+    assert server.http_address
 
     def probe(kind):
         assert container[kind]["httpGet"]["port"] == "metrics"

@@ -23,7 +23,7 @@ def test_compose_publishes_on_loopback_and_mounts_files_that_exist():
     services = json.loads(config)["services"].values()
     assert [port["host_ip"] for service in services for port in service["ports"]] == [
         "127.0.0.1"
-    ] * 3
+    ] * 4
     mounts = [mount for service in services for mount in service["volumes"]]
     assert all((ROOT / mount["source"]).is_file() for mount in mounts if mount["type"] == "bind")
 

@@ -27,6 +27,12 @@ tls:
   clientCaSecret: ""  # A Secret with the entry "ca.crt". It turns on mutual TLS.
 allowAnonymous: false
 
+# The HTTP API and the page, on port 5000, with the same keys and TLS.
+http:
+  enabled: false
+  allowOrigins: []  # Other sites whose pages may call it.
+  allowHosts: []  # If there are any, it answers to no other names. List them if it has no keys.
+
 replicas: 2  # Unless autoscaling is on.
 
 # The server runs a worker for each core of the CPU limit.

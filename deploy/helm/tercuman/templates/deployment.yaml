@@ -67,6 +67,15 @@ spec:
             {{- if .Values.allowAnonymous }}
             - --allow-anonymous
             {{- end }}
+            {{- if .Values.http.enabled }}
+            - --http-listen=0.0.0.0:5000
+            {{- range .Values.http.allowOrigins }}
+            - {{ printf "--http-allow-origin=%s" . | quote }}
+            {{- end }}
+            {{- range .Values.http.allowHosts }}
+            - {{ printf "--http-allow-host=%s" . | quote }}
+            {{- end }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -83,6 +92,9 @@ spec:
           ports:
             - { name: grpc, containerPort: 50051 }
             - { name: metrics, containerPort: 9464 }
+            {{- if .Values.http.enabled }}
+            - { name: http, containerPort: 5000 }
+            {{- end }}
           # In plain HTTP, because Kubernetes' gRPC probes cannot use TLS.
           startupProbe:
             httpGet: { path: /readyz, port: metrics }

@@ -15,3 +15,9 @@ spec:
     - name: metrics
       port: 9464
       targetPort: metrics
+    {{- if .Values.http.enabled }}
+    - name: http
+      port: 5000
+      targetPort: http
+      appProtocol: {{ if .Values.tls.secret }}https{{ else }}http{{ end }}
+    {{- end }}
