@@ -27,25 +27,25 @@ std::vector<Direction> DirectionsToCalibrate(const Checkpoint& checkpoint) {
   return chosen;
 }
 
-absl::StatusOr<Model> Prepare(const Checkpoint& checkpoint, const LoadOptions& options,
-                              bool sparse_relu) {
-  TERCUMAN_ASSIGN_OR_RETURN(Model model, Assemble(checkpoint, {options.precision, sparse_relu}));
+absl::StatusOr<Model> Prepare(const Checkpoint& checkpoint, const LoadOptions& options) {
   const std::vector<Direction> directions = DirectionsToCalibrate(checkpoint);
-  {
-    Rehearsal rehearsal(model, options.threads);
-    model.alignment_heads =
-        ChooseAlignmentHeads(model, *checkpoint.tokenizer(), directions.front(), rehearsal);
-    if (options.precision == Precision::kFloat32) return model;
-    const DenseScratch& seen = rehearsal.workspace().dense;
-    if (seen.nonzero_inputs <= Int8Product::SparseBreakEven() * seen.sparse_inputs) {
-      TERCUMAN_ASSIGN_OR_RETURN(model.projection.screen,
-                                FitScreen(model, checkpoint, directions, rehearsal));
-      if (!model.projection.screen) model.projection.logits.StopChoosing();
-      return model;
-    }
+  const Tokenizer& tokenizer = *checkpoint.tokenizer();
+  const bool quantized = options.precision == Precision::kInt8;
+  std::vector<InputProfile> profiles;
+  if (quantized) {
+    TERCUMAN_ASSIGN_OR_RETURN(const Model rough, Assemble(checkpoint, {}));
+    profiles = Rehearsal(rough, options.threads).ProfileInputs(tokenizer, directions);
   }
-  model = Model({});
-  return Prepare(checkpoint, options, /*sparse_relu=*/false);
+  TERCUMAN_ASSIGN_OR_RETURN(Model model, Assemble(checkpoint, {options.precision, profiles}));
+  Rehearsal rehearsal(model, options.threads);
+  model.alignment_heads = ChooseAlignmentHeads(model, tokenizer, directions.front(), rehearsal);
+
+  if (quantized) {
+    TERCUMAN_ASSIGN_OR_RETURN(model.projection.screen,
+                              FitScreen(model, checkpoint, directions, rehearsal));
+    if (!model.projection.screen) model.projection.logits.StopChoosing();
+  }
+  return model;
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadModel(const std::filesyst
   size_t bytes = ReadPrepared(path, key, *model);
   const bool was_prepared = bytes > 0;
   if (!was_prepared) {
-    TERCUMAN_ASSIGN_OR_RETURN(*model, Prepare(*checkpoint, options, /*sparse_relu=*/true));
+    TERCUMAN_ASSIGN_OR_RETURN(*model, Prepare(*checkpoint, options));
     bytes = GatherAndSave(path, key, *model);
     malloc_trim(0);
   }

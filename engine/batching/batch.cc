@@ -48,7 +48,7 @@ int TokenCost(const Job& job) {
 }
 
 Batch::Batch(std::shared_ptr<const Model> model)
-    : model_(std::move(model)), pool_(model_->slot_bytes()) {}
+    : model_(std::move(model)), pool_(model_->slot_layout) {}
 
 void Batch::Add(Job job, std::chrono::nanoseconds queue_wait) {
   const Architecture& architecture = model_->architecture;
@@ -58,7 +58,8 @@ void Batch::Add(Job job, std::chrono::nanoseconds queue_wait) {
   std::erase_if(likely, [&](int32_t token) { return token >= architecture.decoder.vocabulary; });
   likely.push_back(architecture.end_token);
   BeamSearch search(job.search, architecture.start_token, architecture.end_token, LengthLimit(job));
-  sentences_.push_back({std::move(job), queue_wait, std::move(search), std::move(likely)});
+  sentences_.push_back(
+      {std::move(job), queue_wait, std::move(search), std::move(likely), Slots(pool_)});
 }
 
 int Batch::Step(Workspace& work) {
@@ -80,7 +81,7 @@ int Batch::Step(Workspace& work) {
     const size_t count = search.live().size();
     search.Advance(answers.first(count));
     answers = answers.subspan(count);
-    FollowSearch(*sentence, search.live());
+    FollowSearch(*sentence);
     sentence = search.live().empty() ? End(sentence, ResultOf(*sentence)) : std::next(sentence);
   }
   return static_cast<int>(rows_.size());
@@ -106,7 +107,7 @@ void Batch::EncodeNew(Workspace& work) {
   rows_.clear();
   for (Sentence& sentence : sentences_) {
     if (!sentence.source.empty()) continue;
-    sentence.source = pool_.Take(sentence.job.source.size());
+    sentence.source = sentence.slots.Take(sentence.job.source.size());
     sentence.histories.resize(1);
     AddSourceRows(sentence.job.source, sentence.source, rows_);
   }
@@ -121,7 +122,7 @@ void Batch::AddRows(Sentence& sentence) {
   sentence.attention.resize((live.back().node + 1) * per_node);
   for (int i = 0; i < live.size(); ++i) {
     History& history = sentence.histories[i];
-    history.push_back(pool_.Take());
+    history.push_back(sentence.slots.Take());
     rows_.push_back({.token = live[i].token,
                      .position = static_cast<int>(history.size()) - 1,
                      .visible = history,
@@ -133,8 +134,9 @@ void Batch::AddRows(Sentence& sentence) {
   }
 }
 
-// Gives each of `live` its parent's history, and frees the slots that none of them holds.
-void Batch::FollowSearch(Sentence& sentence, std::span<const BeamSearch::Hypothesis> live) {
+// Gives each live hypothesis its parent's history, and frees the slots that none of them holds.
+void Batch::FollowSearch(Sentence& sentence) {
+  const auto live = sentence.search.live();
   std::vector<History>& old = sentence.histories;
   std::vector<History>& kept = sentence.spare;
   kept.resize(live.size());
@@ -144,7 +146,7 @@ void Batch::FollowSearch(Sentence& sentence, std::span<const BeamSearch::Hypothe
       const auto holds = [&](const History& other) { return other[position] == old[i][position]; };
       if (std::ranges::any_of(kept, holds) || std::any_of(old.begin(), old.begin() + i, holds))
         break;
-      pool_.Free(old[i][position]);
+      sentence.slots.Free(old[i][position]);
     }
   }
   old.swap(kept);
@@ -177,8 +179,6 @@ JobResult Batch::Report(const Sentence& sentence, const BeamSearch::Result& foun
 }
 
 Batch::Place Batch::End(Place sentence, absl::StatusOr<JobResult> result) {
-  FollowSearch(*sentence, {});
-  for (Slot slot : sentence->source) pool_.Free(slot);
   sentence->job.done(std::move(result));
   return sentences_.erase(sentence);
 }

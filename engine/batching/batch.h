@@ -7,7 +7,6 @@
 
 #include "engine/batching/job.h"
 #include "engine/model/model.h"
-#include "engine/model/slot_pool.h"
 #include "engine/search/beam_search.h"
 
 namespace tercuman {
@@ -39,6 +38,7 @@ class Batch {
     std::chrono::nanoseconds queue_wait;
     BeamSearch search;
     std::vector<int32_t> likely;
+    Slots slots;
     std::vector<Slot> source;  // Empty until it is encoded.
 
     // The slots of each live hypothesis's tokens. Hypotheses share their common ancestors' slots.
@@ -51,13 +51,13 @@ class Batch {
 
   void EncodeNew(Workspace& work);
   void AddRows(Sentence& sentence);
-  void FollowSearch(Sentence& sentence, std::span<const BeamSearch::Hypothesis> live);
+  static void FollowSearch(Sentence& sentence);
   absl::StatusOr<JobResult> ResultOf(const Sentence& sentence) const;
   JobResult Report(const Sentence& sentence, const BeamSearch::Result& found) const;
   Place End(Place sentence, absl::StatusOr<JobResult> result);
 
   std::shared_ptr<const Model> model_;
-  SlotPool pool_;
+  PagePool pool_;
   std::list<Sentence> sentences_;
   std::vector<TokenRow> rows_;
   std::vector<Choice> choices_;

@@ -164,6 +164,11 @@ const float* AttendFloat32(const KeyValueFormat& format, const float* query, Ent
   return scores;
 }
 
+// A load, which unlike a prefetch is never dropped, and keeps the hardware's own prefetcher going.
+HWY_INLINE void Touch(const std::byte* line) {
+  [[maybe_unused]] const std::byte first = *static_cast<const volatile std::byte*>(line);
+}
+
 // kPadded is the padded head width, or 0 if it is known only at run time.
 template <int kPadded>
 class Int8Attention {
@@ -233,7 +238,7 @@ class Int8Attention {
           for (int block = 0; block < padded(); block += kBlock) {
             const int at = start + block;
             hwy::Prefetch(ahead + at);
-            hwy::Prefetch(key + side_bytes_ + at);
+            Touch(key + side_bytes_ + at);
             HWY_UNROLL(4)
             for (int i = 0; i < kHalf; i += kWords) {
               const auto high = LoadWords(key + at + 2 * i);

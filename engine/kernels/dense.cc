@@ -17,6 +17,15 @@ constexpr int kFloatPanelWidth = 256;
 // Handing a part to another core costs about as much as preparing this many inputs.
 constexpr int kInputsWorthSharing = 4096;
 
+struct Tile {
+  int row;
+  int rows;
+  int column;
+  int width;
+  const int32_t* sums;  // (rows, width)
+  TileScales scales;
+};
+
 int Panels(int outputs, int width) { return RoundUp(outputs, width) / width; }
 
 }  // namespace
@@ -40,7 +49,7 @@ absl::StatusOr<Dense> Dense::Create(const Matrix& weights, std::span<const float
 }
 
 Dense Dense::FromColumns(std::span<const float> columns, int inputs, std::span<const float> bias,
-                         const DenseOptions& options) {
+                         const DenseOptions& options, Affine balance) {
   Dense layer;
   layer.inputs_ = inputs;
   layer.outputs_ = static_cast<int>(columns.size() / inputs);
@@ -53,12 +62,13 @@ Dense Dense::FromColumns(std::span<const float> columns, int inputs, std::span<c
   }
 
   const size_t depth = layer.depth();
+  layer.balance_ = std::move(balance);
   layer.steps_ = Array<float>(padded_outputs);
   layer.totals_ = Array<float>(padded_outputs);
   Array<int8_t> quantized(layer.outputs_ * depth);
   std::vector<float> column(depth);
-  // x W = (x H) (H W) / kBlock. A sparse input is left as it is, to keep its zeros.
-  const float rotation = options.sparse_input ? 1 : kBlock;
+  // x W = (x H) (H W) / width. A sparse input is left as it is, to keep its zeros.
+  const float rotation = options.sparse_input ? 1 : RotationWidth(layer.depth());
   for (int j = 0; j < layer.outputs_; ++j) {
     Normalize(&columns[static_cast<size_t>(j) * inputs], inputs, {}, column.data());
     if (!options.sparse_input) Rotate(column.data(), depth);
@@ -105,11 +115,63 @@ absl::StatusOr<Matrix> Dense::operator()(const Matrix& x) const {
   return y;
 }
 
+template <class Finish>
+void Dense::ForEachTile(const Matrix& x, DenseScratch& scratch, Finish finish) const {
+  const int rows = x.rows();
+  const Int8Product& packed = product();
+  QuantizedRows& in = scratch.quantized;
+  in.Resize(rows, depth(), packed.method());
+  const auto quantize = [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      in.scales[i] = QuantizeInput(x[i], in.levels[i]);
+      in.Complete(i, packed.method());
+    }
+  };
+  if (rows * inputs_ < kInputsWorthSharing) {
+    quantize(0, rows);
+  } else {
+    scratch.team.For(rows, quantize);
+  }
+
+  const int width = packed.panel_width();
+  scratch.team.For(Panels(outputs_, width), [&](int begin, int end) {
+    thread_local Array<int32_t> buffer;
+    int32_t* sums = buffer.Reserve(kTileRows * width);
+    for (int panel = begin; panel < end; ++panel) {
+      const int column = panel * width;
+      for (int row = 0; row < rows; row += kTileRows) {
+        const int count = std::min(kTileRows, rows - row);
+        packed.Multiply(in, row, count, panel, sums);
+        finish(Tile{
+            row, count, column, width, sums, {&in.scales[row], &steps_[column], &totals_[column]}});
+      }
+    }
+  });
+}
+
 void Dense::Apply(const Matrix& x, Matrix& y, DenseScratch& scratch, Combine combine) const {
   if (combine == Combine::kReplace) y.Resize(x.rows(), outputs_);
   if (x.rows() == 0) return;
+  if (scratch.observe) scratch.observe(options_, x);
   if (options_.precision == Precision::kFloat32) return ApplyFloat32(x, y, scratch, combine);
-  ApplyInt8(x, y, scratch, combine);
+  ForEachTile(x, scratch, [&](const Tile& tile) {
+    FinishTile(tile.sums, tile.width, tile.scales,
+               End(y, tile.row, tile.rows, tile.column, tile.width, combine));
+  });
+}
+
+void Dense::Mark(const Matrix& x, std::span<const float> levels, Rows<uint64_t>& marks,
+                 DenseScratch& scratch) const {
+  marks.Resize(x.rows(), Panels(outputs_, kBlock));
+  ForEachTile(x, scratch, [&](const Tile& tile) {
+    MarkTile(tile.sums, tile.width, tile.scales,
+             {.rows = tile.rows,
+              .columns = Columns(tile.column, tile.width),
+              .bias = &bias_[tile.column],
+              .levels = &levels[tile.row],
+              .out = marks[tile.row] + tile.column / kBlock,
+              .out_stride = marks.stride()});
+  });
 }
 
 void Dense::ApplyChosen(const float* x, std::span<const int32_t> chosen, float* y) const {
@@ -135,14 +197,15 @@ void Dense::ApplyChosen(const float* x, std::span<const int32_t> chosen, float* 
 RowScale Dense::QuantizeInput(const float* x, uint8_t* levels) const {
   thread_local Array<float> buffer;
   float* row = buffer.Reserve(depth());
-  Normalize(x, inputs_, options_.normalization, row);
-  if (!options_.sparse_input) Rotate(row, depth());
-  return Quantize(row, depth(), levels);
+  Normalize(x, inputs_, options_.normalization, row, balance_);
+  if (options_.sparse_input) return QuantizeNonnegative(row, depth(), levels);
+  Rotate(row, depth());
+  return QuantizeSigned(row, depth(), levels);
 }
 
 TileEnd Dense::End(Matrix& y, int row, int rows, int column, int width, Combine combine) const {
   return {.rows = rows,
-          .columns = std::min(width, RoundUp(outputs_, kBlock) - column),
+          .columns = Columns(column, width),
           .bias = &bias_[column],
           .activation = options_.activation,
           .combine = combine,
@@ -165,45 +228,6 @@ void Dense::ApplyFloat32(const Matrix& x, Matrix& y, DenseScratch& scratch, Comb
                      {in[0], in.stride()}, {&floats_[column * stride], stride, true}, sums[0],
                      sums.stride());
       FinishTile(sums[0], sums.stride(), End(y, 0, rows, column, kFloatPanelWidth, combine));
-    }
-  });
-}
-
-void Dense::ApplyInt8(const Matrix& x, Matrix& y, DenseScratch& scratch, Combine combine) const {
-  const int rows = x.rows();
-  const bool sparse = options_.sparse_input;
-  QuantizedRows& in = scratch.quantized;
-  in.Resize(rows, depth(), sparse);
-  const auto quantize = [&](int begin, int end) {
-    for (int i = begin; i < end; ++i) {
-      in.scales[i] = QuantizeInput(x[i], in.levels[i]);
-      if (sparse) in.ListNonzeros(i);
-    }
-  };
-  if (rows * inputs_ < kInputsWorthSharing) {
-    quantize(0, rows);
-  } else {
-    scratch.team.For(rows, quantize);
-  }
-  if (sparse) {
-    scratch.sparse_inputs += rows * inputs_;
-    scratch.nonzero_inputs +=
-        std::reduce(in.nonzero_counts.data(), in.nonzero_counts.data() + rows);
-  }
-
-  const Int8Product& packed = product();
-  const int width = packed.panel_width();
-  scratch.team.For(Panels(outputs_, width), [&](int begin, int end) {
-    thread_local Array<int32_t> buffer;
-    int32_t* sums = buffer.Reserve(kTileRows * width);
-    for (int panel = begin; panel < end; ++panel) {
-      const int column = panel * width;
-      for (int row = 0; row < rows; row += kTileRows) {
-        const int count = std::min(kTileRows, rows - row);
-        packed.Multiply(in, row, count, panel, sums);
-        FinishTile(sums, width, {&in.scales[row], &steps_[column], &totals_[column]},
-                   End(y, row, count, column, width, combine));
-      }
     }
   });
 }

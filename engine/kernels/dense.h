@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -27,6 +28,8 @@ struct DenseOptions {
 
   // Keeps W by columns, for ApplyChosen, and packs it only when Apply first needs it.
   bool choosable = false;
+
+  int id = -1;  // For whoever observes the layer.
 };
 
 // What a layer needs while it runs. It belongs to one thread at a time, and allocates only to grow.
@@ -35,9 +38,8 @@ struct DenseScratch {
   QuantizedRows quantized;
   Matrix normalized;
 
-  // Over all sparse products so far.
-  int64_t sparse_inputs = 0;
-  int64_t nonzero_inputs = 0;
+  // If set, sees each input before its norm.
+  std::function<void(const DenseOptions&, const Matrix&)> observe;
 };
 
 // The layer g(XW + b). Immutable and thread-safe. In int8, a row's result has the same bits
@@ -49,9 +51,10 @@ class Dense {
                                       const DenseOptions& options = {});
 
   // Like Create, from weights that are (d_out, d_in) in row-major order, as checkpoints keep them.
-  // The caller has checked the shapes, and that the values are finite.
+  // The caller has checked the shapes, and that the values are finite. In int8, `balance` is
+  // applied to each input after its norm.
   static Dense FromColumns(std::span<const float> columns, int inputs, std::span<const float> bias,
-                           const DenseOptions& options);
+                           const DenseOptions& options, Affine balance = {});
 
   // (rows, d_in) to (rows, d_out).
   absl::StatusOr<Matrix> operator()(const Matrix& x) const;
@@ -59,6 +62,11 @@ class Dense {
   // The same without checks. kReplace gives `y` its shape; otherwise `y` must have it already.
   void Apply(const Matrix& x, Matrix& y, DenseScratch& scratch,
              Combine combine = Combine::kReplace) const;
+
+  // Sets a bit in each row of `marks` for each output that reaches that row's level, and perhaps
+  // for some past the last output. For linear int8 layers.
+  void Mark(const Matrix& x, std::span<const float> levels, Rows<uint64_t>& marks,
+            DenseScratch& scratch) const;
 
   // Outputs `chosen` of one row, with the bits that Apply gives. For choosable int8 layers. `y` has
   // room for whole blocks.
@@ -72,7 +80,8 @@ class Dense {
   const DenseOptions& options() const { return options_; }
 
   void Visit(Archive& archive) {
-    archive(inputs_, outputs_, options_, bias_, floats_, product_, steps_, totals_, columns_);
+    archive(inputs_, outputs_, options_, bias_, floats_, balance_, product_, steps_, totals_,
+            columns_);
     late_ = std::make_shared<LateProduct>();
   }
 
@@ -85,10 +94,16 @@ class Dense {
   Int8Product Pack(const Array<int8_t>& columns) const;
   const Int8Product& product() const;
   int depth() const { return RoundUp(inputs_, kBlock); }
+  int Columns(int first, int most) const {
+    return std::min(most, RoundUp(outputs_, kBlock) - first);
+  }
   RowScale QuantizeInput(const float* x, uint8_t* levels) const;
   TileEnd End(Matrix& y, int row, int rows, int column, int width, Combine combine) const;
   void ApplyFloat32(const Matrix& x, Matrix& y, DenseScratch& scratch, Combine combine) const;
-  void ApplyInt8(const Matrix& x, Matrix& y, DenseScratch& scratch, Combine combine) const;
+
+  // Calls finish(tile) for each tile of the int8 product.
+  template <class Finish>
+  void ForEachTile(const Matrix& x, DenseScratch& scratch, Finish finish) const;
 
   int inputs_ = 0;
   int outputs_ = 0;
@@ -97,6 +112,7 @@ class Dense {
 
   Array<float> floats_;  // float32: (d_out, d_in).
 
+  Affine balance_;
   Int8Product product_;
   Array<float> steps_;  // See TileScales.
   Array<float> totals_;

@@ -1,8 +1,11 @@
 #include "engine/kernels/int8_kernels.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
+#include <utility>
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -27,13 +30,16 @@ using Narrow = hn::Vec<decltype(kI16)>;
 constexpr int kLanes = hn::MaxLanes(kI32);
 constexpr int kBytes = 4 * kLanes;
 
-// A panel is strips of two vectors of outputs. A strip is (depth / 4, kStrip, 4).
+// A panel is strips of two vectors of outputs. A strip is what centring the activations takes from
+// each output's sum, and then (depth / 4, kStrip, 4) weights, each plus kWeightOffset.
 constexpr int kStrip = 2 * kLanes;
+constexpr int kWeightOffset = 128;
 
-HWY_INLINE auto BroadcastFour(const uint8_t* levels) {
+template <class D>
+HWY_INLINE auto BroadcastFour(D d, const hn::TFromD<D>* levels) {
   int32_t four = 0;
   std::memcpy(&four, levels, sizeof four);
-  return BitCast(kU8, Set(kI32, four));
+  return BitCast(d, Set(kI32, four));
 }
 
 HWY_INLINE Wide AddWidened(Wide sum, Narrow pairs) {
@@ -52,62 +58,100 @@ const char* Target() { return hwy::TargetName(HWY_TARGET); }
 
 void PackStrips(const int8_t* plain, int depth, int8_t* panel) {
   for (int strip = 0; strip < kBlock; strip += kStrip) {
+    for (int j = strip; j < strip + kStrip; ++j, panel += 4) {
+      const int8_t* column = plain + j * depth;
+      const int32_t taken = kZeroActivation * std::accumulate(column, column + depth, 0);
+      std::memcpy(panel, &taken, 4);
+    }
     for (int k = 0; k < depth; k += 4) {
       for (int j = strip; j < strip + kStrip; ++j, panel += 4) {
-        std::memcpy(panel, plain + j * depth + k, 4);
+        uint32_t four = 0;
+        std::memcpy(&four, plain + j * depth + k, 4);
+        four ^= kWeightOffset * 0x01010101U;
+        std::memcpy(panel, &four, 4);
       }
     }
+  }
+}
+
+// A lane starts at minus what the weights' offset will add to it. On the way its sum may wrap.
+void CentreLevels(const uint8_t* levels, int depth, int8_t* centred, int32_t* starts) {
+  static_assert(kWeightOffset * kZeroActivation * (kBlock / 2) % 0x10000 == 0);
+  for (int block = 0; block < depth; block += kBlock) {
+    Narrow pairs = Zero(kI16);
+    HWY_UNROLL(4)
+    for (int i = block; i < block + kBlock; i += kBytes) {
+      const auto some = Load(kU8, levels + i);
+      Store(Sub(BitCast(kI8, some), Set(kI8, kZeroActivation)), kI8, centred + i);
+      pairs = Add(pairs, SatWidenMulPairwiseAdd(kI16, some, Set(kI8, 1)));
+    }
+    const Narrow lanes = BitCast(kI16, SumOfLanes(kI32, BitCast(kI32, pairs)));
+    *starts++ = GetLane(BitCast(kI32, Mul(lanes, Set(kI16, -kWeightOffset))));
   }
 }
 
 // Without int8 dot products, widening each pair of products to 32 bits costs as much as making it.
-// This widens once for each kNarrowRun pairs. It also fetches a line at `ahead` for each run.
+// This widens once for each block. It also fetches a quarter of a strip's size from `ahead`.
 template <int kRows>
-HWY_NOINLINE void MultiplyStrip(const uint8_t* levels, size_t stride, int depth,
-                                const int8_t* strip, const int8_t* ahead, int32_t* sums) {
-  Wide wide[kRows][2];
-  HWY_UNROLL(8)
-  for (int i = 0; i < 2 * kRows; ++i) wide[i / 2][i % 2] = Zero(kI32);
-  for (const uint8_t* end = levels + depth; levels < end; ahead += kCacheLine) {
-    hwy::Prefetch(ahead);
-    Narrow narrow[kRows][2];
-    HWY_UNROLL(8)
-    for (int group = 0; group < kNarrowRun; ++group, levels += 4, strip += 2 * kBytes) {
-      const decltype(Zero(kI8)) weights[2] = {Load(kI8, strip), Load(kI8, strip + kBytes)};
+HWY_NOINLINE void MultiplyStrip(const QuantizedRows& rows, int first, const int8_t* strip,
+                                const int8_t* ahead, int32_t* sums) {
+  const auto place = [&](int i) { return sums + i / 2 * kBlock + i % 2 * kLanes; };
+  const int8_t* taken = strip;
+  const int8_t* levels = rows.centred[first];
+  const int32_t* starts = rows.starts[first];
+  const size_t stride = rows.centred.stride();
+  const size_t starts_stride = rows.starts.stride();
+  for (const int8_t* end = levels + rows.centred.columns(); levels < end; ++starts) {
+    Narrow narrow[2 * kRows];
+    HWY_UNROLL(16)
+    for (int i = 0; i < 2 * kRows; ++i) {
+      narrow[i] = BitCast(kI16, Set(kI32, starts[i / 2 * starts_stride]));
+    }
+    HWY_UNROLL(16)
+    for (int group = 0; group < kBlock / 4; ++group, levels += 4) {
+      if (group % 4 == 0) hwy::Prefetch(std::exchange(ahead, ahead + 2 * kBytes));
+      strip += 2 * kBytes;
+      const auto left = BitCast(kU8, Load(kI8, strip));
+      const auto right = BitCast(kU8, Load(kI8, strip + kBytes));
       HWY_UNROLL(8)
-      for (int i = 0; i < 2 * kRows; ++i) {
-        const Narrow pairs =
-            SatWidenMulPairwiseAdd(kI16, BroadcastFour(levels + i / 2 * stride), weights[i % 2]);
-        Narrow& sum = narrow[i / 2][i % 2];
-        sum = group == 0 ? pairs : Add(sum, pairs);
-        KeepInRegister(sum);
+      for (int row = 0; row < kRows; ++row) {
+        const auto four = BroadcastFour(kI8, levels + row * stride);
+        Narrow pairs[2] = {SatWidenMulPairwiseAdd(kI16, left, four),
+                           SatWidenMulPairwiseAdd(kI16, right, four)};
+        KeepInRegister(pairs[0]);
+        KeepInRegister(pairs[1]);
+        HWY_UNROLL(2)
+        for (int i = 0; i < 2; ++i) {
+          narrow[2 * row + i] = Add(narrow[2 * row + i], pairs[i]);
+          KeepInRegister(narrow[2 * row + i]);
+        }
       }
     }
-    HWY_UNROLL(8)
-    for (int i = 0; i < 2 * kRows; ++i) {
-      wide[i / 2][i % 2] = AddWidened(wide[i / 2][i % 2], narrow[i / 2][i % 2]);
+    const auto widen = [&](auto earlier) HWY_ATTR {
+      HWY_UNROLL(16)
+      for (int i = 0; i < 2 * kRows; ++i) Store(AddWidened(earlier(i), narrow[i]), kI32, place(i));
+    };
+    if (strip == taken + kBlock * kStrip) {
+      widen([&](int i) HWY_ATTR { return BitCast(kI32, Load(kI8, taken + i % 2 * kBytes)); });
+    } else {
+      widen([&](int i) HWY_ATTR { return Load(kI32, place(i)); });
     }
-  }
-  HWY_UNROLL(8)
-  for (int i = 0; i < 2 * kRows; ++i) {
-    Store(wide[i / 2][i % 2], kI32, sums + i / 2 * kBlock + i % 2 * kLanes);
   }
 }
 
-void MultiplyStrips(const uint8_t* levels, size_t stride, int rows, int depth, const int8_t* panel,
+void MultiplyStrips(const QuantizedRows& rows, int first, int count, const int8_t* panel,
                     int32_t* sums) {
-  constexpr int kRows = 3;  // Six narrow sums, six wide ones and the operands fill 16 registers.
-  const int strip_bytes = depth * kStrip;
-  const int fetched_bytes = depth / (4 * kNarrowRun) * static_cast<int>(kCacheLine);
+  // Ten sums and the operands fill 16 registers.
+  constexpr std::array kByRows = {MultiplyStrip<1>, MultiplyStrip<2>, MultiplyStrip<3>,
+                                  MultiplyStrip<4>, MultiplyStrip<5>};
+  constexpr int kRows = kByRows.size();
+  const size_t strip_bytes = NarrowPanelBytes(rows.centred.columns()) / (kBlock / kStrip);
   for (int column = 0; column < kBlock; column += kStrip, panel += strip_bytes) {
-    for (int row = 0; row < rows; row += kRows) {
-      // The first few tiles bring the next strip in, a part each.
-      const int8_t* ahead = panel + strip_bytes + row / kRows * fetched_bytes % strip_bytes;
-      const int left = rows - row;
-      (left >= 3   ? MultiplyStrip<3>
-       : left == 2 ? MultiplyStrip<2>
-                   : MultiplyStrip<1>)(levels + row * stride, stride, depth, panel, ahead,
-                                       sums + row * kBlock + column);
+    for (int row = 0; row < count; row += kRows) {
+      // The first four tiles bring the next strip in, a part each.
+      const int8_t* ahead = panel + strip_bytes + row / kRows % 4 * (strip_bytes / 4);
+      kByRows[std::min(kRows, count - row) - 1](rows, first + row, panel, ahead,
+                                                sums + row * kBlock + column);
     }
   }
 }
@@ -138,7 +182,7 @@ void MultiplyNonzeros(const QuantizedRows& rows, int first, int count, const int
     HWY_UNROLL(16)
     for (Wide& sum : wide) sum = Zero(kI32);
     for (int i = 0; i < nonzeros; i += 4) {
-      const auto four = BroadcastFour(levels + i);
+      const auto four = BroadcastFour(kU8, levels + i);
       if (!in_order) {
         HWY_UNROLL(4)
         for (int j = 0; j < 4; ++j) hwy::Prefetch(next_panel + inputs[i + j] * kBlock);
@@ -215,6 +259,7 @@ namespace tercuman {
 
 HWY_EXPORT(Target);
 HWY_EXPORT(PackStrips);
+HWY_EXPORT(CentreLevels);
 HWY_EXPORT(MultiplyStrips);
 HWY_EXPORT(PackSparse);
 HWY_EXPORT(MultiplyNonzeros);
@@ -227,9 +272,13 @@ void PackForNarrowSums(const int8_t* plain, int depth, int8_t* panel) {
   HWY_DYNAMIC_DISPATCH(PackStrips)(plain, depth, panel);
 }
 
-void MultiplyNarrowSums(const uint8_t* levels, size_t stride, int rows, int depth,
-                        const int8_t* panel, int32_t* sums) {
-  HWY_DYNAMIC_DISPATCH(MultiplyStrips)(levels, stride, rows, depth, panel, sums);
+void CentreForNarrowSums(const uint8_t* levels, int depth, int8_t* centred, int32_t* starts) {
+  HWY_DYNAMIC_DISPATCH(CentreLevels)(levels, depth, centred, starts);
+}
+
+void MultiplyNarrowSums(const QuantizedRows& rows, int first, int count, const int8_t* panel,
+                        int32_t* sums) {
+  HWY_DYNAMIC_DISPATCH(MultiplyStrips)(rows, first, count, panel, sums);
 }
 
 void PackForSparse(const int8_t* plain, int depth, int8_t* panel) {

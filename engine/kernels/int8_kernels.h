@@ -14,9 +14,11 @@ namespace tercuman {
 // The instruction set that the calls below go to.
 const char* KernelTarget();
 
+constexpr size_t NarrowPanelBytes(int depth) { return kBlock * (sizeof(int32_t) + depth); }
 void PackForNarrowSums(const int8_t* plain, int depth, int8_t* panel);
-void MultiplyNarrowSums(const uint8_t* levels, size_t stride, int rows, int depth,
-                        const int8_t* panel, int32_t* sums);
+void CentreForNarrowSums(const uint8_t* levels, int depth, int8_t* centred, int32_t* starts);
+void MultiplyNarrowSums(const QuantizedRows& rows, int first, int count, const int8_t* panel,
+                        int32_t* sums);
 
 void PackForSparse(const int8_t* plain, int depth, int8_t* panel);
 void MultiplySparse(const QuantizedRows& rows, int first, int count, const int8_t* panel,

@@ -13,22 +13,28 @@ namespace tercuman {
 // The most rows that meet a panel of weights at once.
 inline constexpr int kTileRows = 64;
 
-// A 16-bit lane sums the first pair, or the second, of this many consecutive groups of four inputs.
-inline constexpr int kNarrowRun = 4;
+enum class ProductMethod {
+  kOneDnn,      // The fastest where the CPU has int8 dot products.
+  kNarrowSums,  // Elsewhere: runs of products are summed in 16 bits. Rows are from QuantizeSigned.
+  kSparse,      // Reads only the weights of a row's nonzero levels.
+};
 
-// Quantizes one output's weights (whole blocks) and returns their step. The step is the smallest
-// with which no activations at all can overflow a 16-bit lane.
+// Quantizes one output's weights (whole blocks) and returns their step.
 float QuantizeColumn(std::span<const float> weights, int8_t* out);
 
 struct QuantizedRows {
   // Loses the values.
-  void Resize(int rows, int depth, bool sparse);
+  void Resize(int rows, int depth, ProductMethod method);
 
-  // Fills in `nonzero_*` for a row from its levels.
-  void ListNonzeros(int row);
+  // Fills in what the method needs beside a row's levels and scale.
+  void Complete(int row, ProductMethod method);
 
   Rows<uint8_t> levels;  // With spare rows up to a whole tile.
   Array<RowScale> scales;
+
+  // For narrow sums: the levels less kZeroActivation, and where each block's two sums start.
+  Rows<int8_t> centred;
+  Rows<int32_t> starts;
 
   // For sparse products. Each list is padded with zero levels to a multiple of four.
   Rows<int32_t> nonzero_inputs;

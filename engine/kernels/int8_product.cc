@@ -19,7 +19,9 @@ Int8Product::Int8Product(std::span<const int8_t> columns, int depth, Method meth
     : method_(method), depth_(depth) {
   std::vector<int8_t> plain(static_cast<size_t>(panel_width()) * depth);
   if (method == Method::kOneDnn) onednn_ = OneDnnProduct::ForDepth(depth);
-  panel_bytes_ = onednn_ ? onednn_->panel_bytes() : plain.size();
+  panel_bytes_ = onednn_                     ? onednn_->panel_bytes()
+                 : method == Method::kSparse ? plain.size()
+                                             : NarrowPanelBytes(depth);
   panels_ = Array<int8_t>(RoundUp(columns.size(), plain.size()) / plain.size() * panel_bytes_);
 
   for (size_t first = 0; first < columns.size(); first += plain.size()) {
@@ -51,8 +53,7 @@ void Int8Product::Multiply(const QuantizedRows& rows, int first, int count, int 
     case Method::kOneDnn:
       return onednn_->Multiply(rows.levels[first], count, weights, sums);
     case Method::kNarrowSums:
-      return MultiplyNarrowSums(rows.levels[first], rows.levels.stride(), count, depth_, weights,
-                                sums);
+      return MultiplyNarrowSums(rows, first, count, weights, sums);
     case Method::kSparse:
       return MultiplySparse(rows, first, count, weights, sums);
   }

@@ -14,11 +14,7 @@ class OneDnnProduct;
 // Every method gives the same sums, so a row's result depends on nothing but that row.
 class Int8Product {
  public:
-  enum class Method {
-    kOneDnn,      // The fastest where the CPU has int8 dot products.
-    kNarrowSums,  // Elsewhere: runs of products are summed in 16 bits.
-    kSparse,      // Reads only the weights of a row's nonzero inputs.
-  };
+  using Method = ProductMethod;
 
   static Method FastestDenseMethod();
 

@@ -5,8 +5,6 @@
 #include <cstring>
 #include <numbers>
 
-#include "engine/kernels/matrix.h"
-
 // clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels/row_ops.cc"
@@ -37,24 +35,31 @@ HWY_INLINE float Sum(const float* x, int size, Term term) {
   return ReduceSum(kF, Add(Add(sums[0], sums[1]), Add(sums[2], sums[3])));
 }
 
-void NormalizeRow(const float* in, int size, Normalization normalization, float* out) {
+void NormalizeRow(const float* in, int size, Normalization normalization, float* out,
+                  const Affine& then) {
   const int padded = RoundUp(size, kBlock);
-  if (in != out) std::memcpy(out, in, size * sizeof(float));
-  std::fill(out + size, out + padded, 0.F);
-  if (normalization.kind == Normalization::Kind::kNone) return;
-  if (normalization.kind == Normalization::Kind::kLayer) {
-    const Vector mean = Set(kF, Sum(out, padded, [](Vector v) HWY_ATTR { return v; }) / size);
-    for (int i = 0; i < padded; i += kLanes) StoreU(Sub(LoadU(kF, out + i), mean), kF, out + i);
+  if (size < padded) {
+    std::memmove(out, in, size * sizeof(float));
     std::fill(out + size, out + padded, 0.F);
+    in = out;
   }
-  const float square = Sum(out, padded, [](Vector v) HWY_ATTR { return Mul(v, v); }) / size;
-  const Vector scale = Set(kF, 1 / std::sqrt(square + normalization.epsilon));
-  for (int i = 0; i < padded; i += kLanes) StoreU(Mul(LoadU(kF, out + i), scale), kF, out + i);
-}
-
-void ScaleAndShiftRow(float* x, int size, const float* gain, const float* bias) {
-  for (int i = 0; i < size; i += kLanes) {
-    StoreU(MulAdd(LoadU(kF, x + i), LoadU(kF, gain + i), LoadU(kF, bias + i)), kF, x + i);
+  float mean = 0;
+  float scale = 1;
+  if (normalization.kind == Normalization::Kind::kLayer) {
+    mean = Sum(in, padded, [](Vector v) HWY_ATTR { return v; }) / size;
+    std::fill(out + size, out + padded, mean);
+  }
+  const auto centred = [mean](Vector v) HWY_ATTR { return Sub(v, Set(kF, mean)); };
+  if (normalization.kind != Normalization::Kind::kNone) {
+    const auto square = [&](Vector v) HWY_ATTR { return Mul(centred(v), centred(v)); };
+    scale = 1 / std::sqrt(Sum(in, padded, square) / size + normalization.epsilon);
+  }
+  const float* gain = then.gain.empty() ? nullptr : then.gain.data();
+  const float* shift = then.shift.data();
+  HWY_UNROLL(4)
+  for (int i = 0; i < padded; i += kLanes) {
+    const Vector v = Mul(centred(LoadU(kF, in + i)), Set(kF, scale));
+    StoreU(gain == nullptr ? v : MulAdd(v, Load(kF, gain + i), Load(kF, shift + i)), kF, out + i);
   }
 }
 
@@ -74,40 +79,77 @@ HWY_INLINE V RotateLanes(V v) {
   return v;
 }
 
-void RotateRow(float* x, int size) {
-  constexpr int kVectors = kBlock / kLanes;
-  for (float* block = x; block < x + size; block += kBlock) {
-    Vector v[kVectors];
+// Each place gets the sum of the places that are in the same lane of a block as it is.
+template <class V>
+HWY_INLINE V SumLanesOfBlock(V v) {
+  v = Add(v, Reverse2(kF, v));
+  if constexpr (kLanes >= 8) v = Add(v, SwapAdjacentBlocks(v));
+  if constexpr (kLanes >= 16) v = Add(v, ConcatLowerUpper(kF, v, v));
+  return v;
+}
+
+// The butterflies between kVectors vectors that lie `stride` apart, after `first` on each.
+template <int kVectors, class First>
+HWY_INLINE void RotateVectors(float* x, int stride, First first) {
+  Vector v[kVectors];
+  HWY_UNROLL(16)
+  for (int i = 0; i < kVectors; ++i) v[i] = first(LoadU(kF, x + i * stride));
+  HWY_UNROLL(4)
+  for (int distance = 1; distance < kVectors; distance *= 2) {
     HWY_UNROLL(16)
-    for (int i = 0; i < kVectors; ++i) v[i] = RotateLanes(LoadU(kF, block + i * kLanes));
-    HWY_UNROLL(4)
-    for (int distance = 1; distance < kVectors; distance *= 2) {
-      HWY_UNROLL(16)
-      for (int i = 0; i < kVectors; ++i) {
-        if ((i & distance) != 0) continue;
-        const Vector first = v[i];
-        v[i] = Add(first, v[i | distance]);
-        v[i | distance] = Sub(first, v[i | distance]);
-      }
+    for (int i = 0; i < kVectors; ++i) {
+      if ((i & distance) != 0) continue;
+      const Vector low = v[i];
+      v[i] = Add(low, v[i | distance]);
+      v[i | distance] = Sub(low, v[i | distance]);
     }
-    HWY_UNROLL(16)
-    for (int i = 0; i < kVectors; ++i) StoreU(v[i], kF, block + i * kLanes);
+  }
+  HWY_UNROLL(16)
+  for (int i = 0; i < kVectors; ++i) StoreU(v[i], kF, x + i * stride);
+}
+
+template <int kBlocks>
+void RotateBlocks(float* x) {
+  for (int i = 0; i < kBlock; i += kLanes) {
+    RotateVectors<kBlocks>(x + i, kBlock, [](Vector v) HWY_ATTR { return v; });
   }
 }
 
-RowScale QuantizeRow(const float* x, int size, uint8_t* out) {
-  Vector lows = Zero(kF);
-  Vector highs = Zero(kF);
-  for (int i = 0; i < size; i += 2 * kLanes) {
-    const Vector a = LoadU(kF, x + i);
-    const Vector b = LoadU(kF, x + i + kLanes);
-    lows = Min(lows, Min(a, b));
-    highs = Max(highs, Max(a, b));
+void RotateRow(float* x, int size) {
+  for (float* block = x; block < x + size; block += kBlock) {
+    RotateVectors<kBlock / kLanes>(block, kLanes, [](Vector v) HWY_ATTR { return RotateLanes(v); });
   }
-  const float low = ReduceMin(kF, lows);
-  const float step = std::max((ReduceMax(kF, highs) - low) / kLargestActivation, 1e-30F);
+  const int blocks = RotationWidth(size) / kBlock;
+  if (blocks == 1) return;
+  for (float* run = x; run < x + size; run += blocks * kBlock) {
+    (blocks == 8 ? RotateBlocks<8> : blocks == 4 ? RotateBlocks<4> : RotateBlocks<2>)(run);
+  }
+}
+
+float StepForRow(const float* x, int size, int largest, int longest_lane) {
+  constexpr float kRounding = 3;  // Over the length of 32 halves.
+  Vector magnitudes = Set(kF, 1e-18F);
+  Vector longest = Zero(kF);
+  for (const float* block = x; block < x + size; block += kBlock) {
+    Vector squares = Zero(kF);
+    HWY_UNROLL(8)
+    for (int i = 0; i < kBlock; i += 2 * kLanes) {
+      const Vector a = LoadU(kF, block + i);
+      const Vector b = LoadU(kF, block + i + kLanes);
+      magnitudes = Max(magnitudes, Max(Abs(a), Abs(b)));
+      squares = Add(squares, MulAdd(a, a, Mul(b, b)));
+    }
+    longest = Max(longest, SumLanesOfBlock(squares));
+  }
+  // The largest magnitude is a whole number of steps, so a rotated outlier rounds with no error.
+  const float magnitude = ReduceMax(kF, magnitudes);
+  const float room = (longest_lane - kRounding) * magnitude / std::sqrt(ReduceMax(kF, longest));
+  return magnitude / std::min(std::floor(room), static_cast<float>(largest));
+}
+
+HWY_INLINE RowScale ToLevels(const float* x, int size, float step, int zero, uint8_t* out) {
   const Vector scale = Set(kF, 1 / step);
-  const Vector shift = Set(kF, 0.5F - low / step);
+  const Vector shift = Set(kF, zero + 0.5F);
   const hn::Repartition<int16_t, Floats> words;
   const hn::Repartition<uint8_t, Floats> bytes;
   for (int i = 0; i < size; i += 4 * kLanes) {
@@ -118,7 +160,21 @@ RowScale QuantizeRow(const float* x, int size, uint8_t* out) {
                             OrderedDemote2To(words, level(2), level(3))),
            bytes, out + i);
   }
-  return {step, low};
+  return {step, -zero * step};
+}
+
+RowScale QuantizeSignedRow(const float* x, int size, uint8_t* out) {
+  const float step =
+      StepForRow(x, size, kLargestActivation - kZeroActivation, kLongestActivationLane);
+  return ToLevels(x, size, step, kZeroActivation, out);
+}
+
+RowScale QuantizeNonnegativeRow(const float* x, int size, uint8_t* out) {
+  Vector highs = Set(kF, 1e-18F);
+  for (int i = 0; i < size; i += 2 * kLanes) {
+    highs = Max(highs, Max(LoadU(kF, x + i), LoadU(kF, x + i + kLanes)));
+  }
+  return ToLevels(x, size, ReduceMax(kF, highs) / kLargestActivation, 0, out);
 }
 
 HWY_INLINE Vector Sigmoid(Vector x) {
@@ -197,17 +253,45 @@ void FinishFloats(const float* sums, size_t stride, const TileEnd& end) {
   });
 }
 
+// A function from a column to the real values of row i there.
+HWY_INLINE auto ScaledRow(const int32_t* sums, size_t stride, TileScales scales, const float* bias,
+                          int i) {
+  const RowScale row = scales.rows[i];
+  return [=](int j) HWY_ATTR {
+    const Vector sum = ConvertTo(kF, LoadU(kI, sums + i * stride + j));
+    const Vector base = MulAdd(Set(kF, row.low), LoadU(kF, scales.total + j), LoadU(kF, bias + j));
+    return MulAdd(Mul(sum, Set(kF, row.step)), LoadU(kF, scales.step + j), base);
+  };
+}
+
 void FinishIntegers(const int32_t* sums, size_t stride, const TileScales& scales,
                     const TileEnd& end) {
-  Finish(end, [=, bias = end.bias](int i) HWY_ATTR {
-    const RowScale row = scales.rows[i];
-    return [=](int j) HWY_ATTR {
-      const Vector sum = ConvertTo(kF, LoadU(kI, sums + i * stride + j));
-      const Vector base =
-          MulAdd(Set(kF, row.low), LoadU(kF, scales.total + j), LoadU(kF, bias + j));
-      return MulAdd(Mul(sum, Set(kF, row.step)), LoadU(kF, scales.step + j), base);
+  Finish(end,
+         [=, bias = end.bias](int i) HWY_ATTR { return ScaledRow(sums, stride, scales, bias, i); });
+}
+
+void MarkIntegers(const int32_t* sums, size_t stride, const TileScales& scales,
+                  const TileMarks& marks) {
+  const hn::Repartition<int16_t, Floats> words;
+  const hn::Repartition<int8_t, Floats> bytes;
+  for (int i = 0; i < marks.rows; ++i) {
+    const auto value = ScaledRow(sums, stride, scales, marks.bias, i);
+    const Vector level = Set(kF, marks.levels[i]);
+    const auto reaches = [&](int j)
+                             HWY_ATTR { return BitCast(kI, VecFromMask(kF, Ge(value(j), level))); };
+    const auto two = [&](int j) HWY_ATTR {
+      return OrderedDemote2To(words, reaches(j), reaches(j + kLanes));
     };
-  });
+    for (int block = 0; block < marks.columns; block += kBlock) {
+      uint64_t bits = 0;
+      HWY_UNROLL(4)
+      for (int j = 0; j < kBlock; j += 4 * kLanes) {
+        const auto four = OrderedDemote2To(bytes, two(block + j), two(block + j + 2 * kLanes));
+        bits |= BitsFromMask(bytes, MaskFromVec(four)) << j;
+      }
+      marks.out[i * marks.out_stride + block / kBlock] = bits;
+    }
+  }
 }
 
 }  // namespace
@@ -218,24 +302,32 @@ HWY_AFTER_NAMESPACE();
 namespace tercuman {
 
 HWY_EXPORT(NormalizeRow);
-HWY_EXPORT(ScaleAndShiftRow);
+
 HWY_EXPORT(RotateRow);
-HWY_EXPORT(QuantizeRow);
+HWY_EXPORT(StepForRow);
+HWY_EXPORT(QuantizeSignedRow);
+HWY_EXPORT(QuantizeNonnegativeRow);
 HWY_EXPORT(FinishFloats);
 HWY_EXPORT(FinishIntegers);
+HWY_EXPORT(MarkIntegers);
 
-void Normalize(const float* in, int size, Normalization normalization, float* out) {
-  HWY_DYNAMIC_DISPATCH(NormalizeRow)(in, size, normalization, out);
-}
-
-void ScaleAndShift(float* x, int size, const float* gain, const float* bias) {
-  HWY_DYNAMIC_DISPATCH(ScaleAndShiftRow)(x, size, gain, bias);
+void Normalize(const float* in, int size, Normalization normalization, float* out,
+               const Affine& then) {
+  HWY_DYNAMIC_DISPATCH(NormalizeRow)(in, size, normalization, out, then);
 }
 
 void Rotate(float* x, int size) { HWY_DYNAMIC_DISPATCH(RotateRow)(x, size); }
 
-RowScale Quantize(const float* x, int size, uint8_t* out) {
-  return HWY_DYNAMIC_DISPATCH(QuantizeRow)(x, size, out);
+RowScale QuantizeSigned(const float* x, int size, uint8_t* out) {
+  return HWY_DYNAMIC_DISPATCH(QuantizeSignedRow)(x, size, out);
+}
+
+RowScale QuantizeNonnegative(const float* x, int size, uint8_t* out) {
+  return HWY_DYNAMIC_DISPATCH(QuantizeNonnegativeRow)(x, size, out);
+}
+
+float StepFor(const float* x, int size, int largest, int longest_lane) {
+  return HWY_DYNAMIC_DISPATCH(StepForRow)(x, size, largest, longest_lane);
 }
 
 void FinishTile(const float* sums, size_t stride, const TileEnd& end) {
@@ -244,6 +336,11 @@ void FinishTile(const float* sums, size_t stride, const TileEnd& end) {
 
 void FinishTile(const int32_t* sums, size_t stride, const TileScales& scales, const TileEnd& end) {
   HWY_DYNAMIC_DISPATCH(FinishIntegers)(sums, stride, scales, end);
+}
+
+void MarkTile(const int32_t* sums, size_t stride, const TileScales& scales,
+              const TileMarks& marks) {
+  HWY_DYNAMIC_DISPATCH(MarkIntegers)(sums, stride, scales, marks);
 }
 
 }  // namespace tercuman

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <vector>
 
 #include "engine/kernels/matrix.h"
 
@@ -66,12 +68,11 @@ int TopKOf(std::span<const float> scores, std::span<int32_t> best) {
   return static_cast<int>(found);
 }
 
-// A level that at least `count` scores reach. It deals the scores into 4 * count hands, so that
-// neighbours part, and bisects on the hands' best.
-float LevelFor(std::span<const float> scores, int count) {
+// Deals the scores into 8 * count hands, so that neighbours part, and ranks the hands' best.
+float LevelOf(std::span<const float> scores, int count) {
   thread_local std::vector<float> buffer;
-  const size_t hands = RoundUp(4 * count, kBlock);
-  if (scores.size() < hands) return kNever;
+  const size_t hands = std::min<size_t>(RoundUp(8 * count, kBlock), scores.size());
+  if (hands < count) return kNever;
   buffer.assign(scores.begin(), scores.begin() + hands);
   float* best = buffer.data();
   for (size_t first = hands; first < scores.size(); first += hands) {
@@ -79,50 +80,8 @@ float LevelFor(std::span<const float> scores, int count) {
                   [&](size_t i, auto v)
                       HWY_ATTR { StoreU(Max(v, LoadU(kF, best + i)), kF, best + i); });
   }
-  auto smallest = Set(kF, -kNever);
-  ForEachVector(buffer, [&](size_t, auto v) HWY_ATTR { smallest = Min(smallest, v); });
-  float low = ReduceMin(kF, smallest);
-  float high = Largest(buffer);
-  const hn::RebindToSigned<decltype(kF)> counts;
-  for (int round = 0; round < 16; ++round) {
-    const float middle = low / 2 + high / 2;
-    auto above = Zero(counts);
-    ForEachVector(buffer, [&](size_t, auto v) HWY_ATTR {
-      above = Sub(above, VecFromMask(counts, RebindMask(counts, Ge(v, Set(kF, middle)))));
-    });
-    const int reached = ReduceSum(counts, above);
-    (reached >= count ? low : high) = middle;
-    if (reached >= count && reached <= count + count / 16) break;
-  }
-  return low;
-}
-
-void ShortlistOf(std::span<const float> scores, int count, std::span<const int32_t> always,
-                 std::vector<int32_t>& chosen) {
-  thread_local std::vector<uint64_t> buffer;
-  buffer.assign(RoundUp(scores.size(), 64) / 64, 0);
-  uint64_t* words = buffer.data();
-  const float level = LevelFor(scores, count);
-  const size_t whole = scores.size() / 64 * 64;
-  for (size_t first = 0; first < whole; first += 64) {
-    uint64_t bits = 0;
-    HWY_UNROLL(16)
-    for (int i = 0; i < 64; i += kLanes) {
-      bits |= BitsFromMask(kF, Ge(LoadU(kF, &scores[first + i]), Set(kF, level))) << i;
-    }
-    words[first / 64] = bits;
-  }
-  const auto mark = [&](size_t i) { words[i / 64] |= uint64_t{1} << i % 64; };
-  for (size_t i = whole; i < scores.size(); ++i) {
-    if (scores[i] >= level) mark(i);
-  }
-  for (const int32_t position : always) mark(position);
-  chosen.clear();
-  for (size_t word = 0; word < buffer.size(); ++word) {
-    for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1) {
-      chosen.push_back(static_cast<int32_t>(64 * word + std::countr_zero(bits)));
-    }
-  }
+  std::ranges::nth_element(buffer, buffer.begin() + count - 1, std::greater());
+  return buffer[count - 1];
 }
 
 }  // namespace
@@ -134,7 +93,7 @@ namespace tercuman {
 
 HWY_EXPORT(LogSumExpOf);
 HWY_EXPORT(TopKOf);
-HWY_EXPORT(ShortlistOf);
+HWY_EXPORT(LevelOf);
 
 float LogSumExp(std::span<const float> scores) { return HWY_DYNAMIC_DISPATCH(LogSumExpOf)(scores); }
 
@@ -142,9 +101,8 @@ int TopK(std::span<const float> scores, std::span<int32_t> best) {
   return HWY_DYNAMIC_DISPATCH(TopKOf)(scores, best);
 }
 
-void Shortlist(std::span<const float> scores, int count, std::span<const int32_t> always,
-               std::vector<int32_t>& chosen) {
-  HWY_DYNAMIC_DISPATCH(ShortlistOf)(scores, count, always, chosen);
+float LevelFor(std::span<const float> scores, int count) {
+  return HWY_DYNAMIC_DISPATCH(LevelOf)(scores, count);
 }
 
 }  // namespace tercuman

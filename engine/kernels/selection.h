@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 namespace tercuman {
 
@@ -14,9 +13,7 @@ float LogSumExp(std::span<const float> scores);
 // equals. Minus infinity is never chosen. Returns how many it found.
 int TopK(std::span<const float> scores, std::span<int32_t> best);
 
-// Sets `chosen` to `always` and the positions of all scores above some level, in order and without
-// repeats. The level leaves at least `count` of them, and usually not many more.
-void Shortlist(std::span<const float> scores, int count, std::span<const int32_t> always,
-               std::vector<int32_t>& chosen);
+// A level that at least `count` of the scores reach, and usually not many more.
+float LevelFor(std::span<const float> scores, int count);
 
 }  // namespace tercuman

@@ -1,3 +1,3 @@
 tercuman_library(model
-  SOURCES embedding.cc forced_pass.cc model.cc projection.cc sublayers.cc
+  SOURCES embedding.cc forced_pass.cc model.cc projection.cc screen.cc slots.cc sublayers.cc
   PUBLIC tercuman_kernels)

@@ -1,7 +1,5 @@
 #include "engine/model/forced_pass.h"
 
-#include "engine/model/slot_pool.h"
-
 namespace tercuman {
 
 void AddSourceRows(std::span<const int32_t> source, std::span<const Slot> slots,
@@ -14,7 +12,8 @@ void AddSourceRows(std::span<const int32_t> source, std::span<const Slot> slots,
 std::vector<float> ForcedPass(const Model& model, std::span<const int32_t> source,
                               std::span<const int32_t> target, Workspace& work,
                               std::span<const Head> watched) {
-  SlotPool pool(model.slot_bytes());
+  PagePool pages(model.slot_layout);
+  Slots pool(pages);
   const std::vector<Slot> source_slots = pool.Take(source.size());
   std::vector<TokenRow> rows;
   AddSourceRows(source, source_slots, rows);

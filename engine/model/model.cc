@@ -37,12 +37,4 @@ void Model::Embed(const Stack& stack, std::span<const TokenRow> rows, Matrix& x)
   if (stack.embedding_norm) stack.embedding_norm->Apply(x);
 }
 
-// A source token's slot first serves each of the encoder's layers in turn.
-size_t Model::slot_bytes() const {
-  const auto entry = [](const Stack& stack) {
-    return stack.layers.front().self_attention.format.entry_bytes();
-  };
-  return std::max(entry(encoder), decoder.layers.size() * entry(decoder));
-}
-
 }  // namespace tercuman

@@ -43,12 +43,12 @@ class Model {
   // Runs the decoder, fills each row's own slot, and leaves the states in work.x.
   void Decode(std::span<const TokenRow> rows, Workspace& work) const;
 
-  // The size of a source or target token's slot.
-  size_t slot_bytes() const;
-
-  void Visit(Archive& archive) { archive(encoder, decoder, projection, alignment_heads); }
+  void Visit(Archive& archive) {
+    archive(slot_layout, encoder, decoder, projection, alignment_heads);
+  }
 
   Architecture architecture;
+  SlotLayout slot_layout;
   Stack encoder;
   Stack decoder;
   Projection projection;

@@ -10,7 +10,7 @@
 namespace tercuman {
 namespace {
 
-// Rows are projected in groups whose scores take about this much.
+// Rows that score the whole vocabulary go in groups whose scores take about this much.
 constexpr int kGroupBytes = 3 << 20;
 
 // `tokens` names the scores, in rising order. If it is empty, they are the whole vocabulary's.
@@ -41,55 +41,63 @@ void Pick(std::span<float> scores, std::span<const int32_t> tokens, Choice& choi
   }
 }
 
-void PickFromShortlist(const Dense& logits, const float* state, std::span<const float> guesses,
-                       int shortlist, Choice& choice) {
-  thread_local std::vector<int32_t> tokens;
-  thread_local Matrix scores;
-  Shortlist(guesses, shortlist, choice.forced < 0 ? choice.likely : std::span(&choice.forced, 1),
-            tokens);
-  scores.Resize(1, static_cast<int>(tokens.size()));
-  logits.ApplyChosen(state, tokens, scores[0]);
-  Pick({scores[0], tokens.size()}, tokens, choice);
+// Copies those rows of work.x.
+const Matrix& Gather(std::span<const int> rows, Workspace& work) {
+  Matrix& states = work.mixed;
+  states.Resize(static_cast<int>(rows.size()), work.x.columns());
+  for (int i = 0; i < rows.size(); ++i) std::copy_n(work.x[rows[i]], states.columns(), states[i]);
+  return states;
+}
+
+void ChooseFromShortlists(const Dense& logits, const Screen& screen, std::span<const int> rows,
+                          std::span<Choice> choices, Workspace& work) {
+  if (rows.empty()) return;
+  const Matrix& states = Gather(rows, work);
+  screen.Mark(states, work);
+  work.Pause();
+  work.dense.team.For(states.rows(), [&](int begin, int end) {
+    thread_local std::vector<int32_t> tokens;
+    thread_local Matrix scores;
+    for (int i = begin; i < end; ++i) {
+      Choice& choice = choices[rows[i]];
+      screen.List(i, choice.forced < 0 ? choice.likely : std::span(&choice.forced, 1), work,
+                  tokens);
+      scores.Resize(1, static_cast<int>(tokens.size()));
+      logits.ApplyChosen(states[i], tokens, scores[0]);
+      Pick({scores[0], tokens.size()}, tokens, choice);
+    }
+  });
+  work.Pause();
+}
+
+void ChooseFromAll(const Dense& logits, std::span<const int> rows, std::span<Choice> choices,
+                   Workspace& work) {
+  const size_t vocabulary = logits.outputs();
+  const size_t most = std::max<size_t>(kGroupBytes / (vocabulary * sizeof(float)), 24);
+  while (!rows.empty()) {
+    const size_t groups = RoundUp(rows.size(), most) / most;
+    const std::span<const int> group = rows.first(rows.size() / groups);
+    rows = rows.subspan(group.size());
+    logits.Apply(Gather(group, work), work.scores, work.dense);
+    work.dense.team.For(work.scores.rows(), [&](int begin, int end) {
+      for (int i = begin; i < end; ++i) Pick({work.scores[i], vocabulary}, {}, choices[group[i]]);
+    });
+    work.Pause();
+  }
 }
 
 }  // namespace
 
 void Projection::Choose(std::span<Choice> choices, Workspace& work) const {
-  const size_t vocabulary = logits.outputs();
-  for (const bool screened : {true, false}) {
+  const auto rows_with = [&](bool screened) {
     work.group.clear();
     for (int i = 0; i < choices.size(); ++i) {
       if (screened == (screen && !choices[i].exact)) work.group.push_back(i);
     }
-    const size_t most = std::max<size_t>(kGroupBytes / (vocabulary * sizeof(float)), 24);
-    for (std::span<const int> left = work.group; !left.empty();) {
-      const size_t groups = RoundUp(left.size(), most) / most;
-      const std::span<const int> group = left.first(left.size() / groups);
-      left = left.subspan(group.size());
-
-      Matrix& states = work.mixed;
-      states.Resize(static_cast<int>(group.size()), work.x.columns());
-      for (int i = 0; i < group.size(); ++i)
-        std::copy_n(work.x[group[i]], states.columns(), states[i]);
-      if (screened && screen) {
-        screen->reduce.Apply(states, work.projected, work.dense);
-        screen->expand.Apply(work.projected, work.scores, work.dense);
-      } else {
-        logits.Apply(states, work.scores, work.dense);
-      }
-      work.dense.team.For(states.rows(), [&](int begin, int end) {
-        for (int i = begin; i < end; ++i) {
-          const std::span<float> scores(work.scores[i], vocabulary);
-          if (screened && screen) {
-            PickFromShortlist(logits, states[i], scores, screen->shortlist, choices[group[i]]);
-          } else {
-            Pick(scores, {}, choices[group[i]]);
-          }
-        }
-      });
-      work.Pause();
-    }
-  }
+    return std::span(work.group);
+  };
+  if (screen) ChooseFromShortlists(logits, *screen, rows_with(true), choices, work);
+  ChooseFromAll(logits, rows_with(false), choices, work);
 }
 
 }  // namespace tercuman

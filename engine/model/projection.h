@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/kernels/dense.h"
+#include "engine/model/screen.h"
 #include "engine/model/workspace.h"
 #include "engine/search/choice.h"
 
@@ -11,15 +12,6 @@ namespace tercuman {
 
 // A banned token's logit is below this.
 inline constexpr float kBannedLogit = -1e29F;
-
-// A low-rank guess at the logits, good enough to say which tokens are worth scoring.
-struct Screen {
-  Dense reduce;  // (width, rank)
-  Dense expand;  // (rank, vocabulary)
-  int shortlist = 0;
-
-  void Visit(Archive& archive) { archive(reduce, expand, shortlist); }
-};
 
 // From the decoder's states to the next tokens.
 struct Projection {

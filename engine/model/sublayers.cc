@@ -34,10 +34,7 @@ void Report(const TokenRow& row, int layer, const float* softmax, int stride) {
 }  // namespace
 
 void Norm::Apply(Matrix& x) const {
-  for (int i = 0; i < x.rows(); ++i) {
-    Normalize(x[i], x.columns(), normalization, x[i]);
-    ScaleAndShift(x[i], x.columns(), gain.data(), bias.data());
-  }
+  for (int i = 0; i < x.rows(); ++i) Normalize(x[i], x.columns(), normalization, x[i], affine);
 }
 
 void Residual::Add(const Matrix& inner, Workspace& work) const {

@@ -17,11 +17,10 @@ namespace tercuman {
 
 struct Norm {
   Normalization normalization;
-  Array<float> gain;  // Whole blocks.
-  Array<float> bias;
+  Affine affine;
 
   void Apply(Matrix& x) const;
-  void Visit(Archive& archive) { archive(normalization, gain, bias); }
+  void Visit(Archive& archive) { archive(normalization, affine); }
 };
 
 // The end of a sublayer: x = x + output(inner), or norm(x) + output(inner).

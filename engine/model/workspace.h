@@ -7,11 +7,9 @@
 #include <vector>
 
 #include "engine/kernels/dense.h"
+#include "engine/model/slots.h"
 
 namespace tercuman {
-
-// Where one token's keys and values stay, for every layer. See Model::slot_bytes().
-using Slot = std::byte*;
 
 // One of the decoder's cross-attention heads.
 struct Head {
@@ -43,6 +41,8 @@ struct Workspace {
   Matrix mixed;
   Matrix scores;
   std::vector<int> group;
+  std::vector<float> levels;
+  Rows<uint64_t> marks;
 
   // If set, runs between sublayers. More urgent work may run in it, on another workspace.
   std::function<void()> pause;

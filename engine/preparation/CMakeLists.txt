@@ -9,8 +9,8 @@ add_custom_command(OUTPUT engine_sources_hash.h
   DEPENDS ${preparing_sources})
 
 tercuman_library(loaded_model
-  SOURCES ../loaded_model.cc alignment_heads.cc assemble.cc low_rank.cc prepared_file.cc
-          rehearsal.cc screen_fit.cc engine_sources_hash.h
+  SOURCES ../loaded_model.cc alignment_heads.cc assemble.cc balance.cc low_rank.cc
+          prepared_file.cc rehearsal.cc screen_fit.cc engine_sources_hash.h
   PUBLIC tercuman_checkpoint tercuman_model
   PRIVATE tercuman_batching $<BUILD_INTERFACE:Eigen3::Eigen> ${XXHASH_LIBRARY})
 target_include_directories(tercuman_loaded_model PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

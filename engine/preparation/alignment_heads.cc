@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 #include <string>
-#include <string_view>
 
 #include "absl/strings/ascii.h"
 #include "engine/model/forced_pass.h"
@@ -12,16 +11,6 @@ namespace tercuman {
 namespace {
 
 constexpr size_t kHeads = 4;
-
-constexpr std::string_view kSentences[] = {
-    "Maria bought 14 tickets in Toronto and gave 6 of them to Hiroshi.",
-    "In 1987 the Danube flooded 23 villages between Linz and Bratislava.",
-    "Siemens will send 450 sensors to Nairobi before 12 August.",
-    "After 35 minutes, Roberto had scored 2 goals against Ajax.",
-    "The flight from Oslo to Madrid, which Elena booked, leaves from gate 27.",
-    "Microsoft and Toyota employ 800 people at 9 sites near Denver.",
-    "When Ahmed was 17, he read 52 books by Agatha Christie.",
-    "Room 308 of the Hilton has been reserved for Laura since 2019."};
 
 // Each token's own text, so that separate vocabularies compare.
 std::vector<std::string> Pieces(const Tokenizer& tokenizer, std::span<const int32_t> ids,
@@ -42,12 +31,7 @@ std::vector<Head> ChooseAlignmentHeads(const Model& model, const Tokenizer& toke
     for (int head = 0; head < model.architecture.decoder.heads; ++head)
       heads.push_back({layer, head});
   }
-  std::vector<std::vector<int32_t>> sentences;
-  for (const std::string_view text : kSentences) {
-    std::vector<int32_t>& ids = sentences.emplace_back();
-    for (const Token& token : tokenizer.Encode(text, Tokenizer::Side::kSource))
-      ids.push_back(token.id);
-  }
+  const Rehearsal::Sentences sentences = Rehearsal::BuiltInSentences(tokenizer);
 
   std::vector<float> merit(heads.size());
   for (const auto& [source, target] : rehearsal.Translate(direction, sentences, 48)) {

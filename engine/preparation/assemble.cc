@@ -34,6 +34,7 @@ class Assembler {
 
   absl::StatusOr<Model> Build() {
     Model model(shape_);
+    model.slot_layout = Layout();
     model.projection.logits = Pack(Projection(), {.choosable = true});
     model.encoder = BuildStack("encoder", shape_.encoder);
     model.decoder = BuildStack("decoder", shape_.decoder);
@@ -61,6 +62,11 @@ class Assembler {
     float bias_scale = 1;
   };
 
+  struct Outputs {
+    int first;
+    int count;
+  };
+
   bool post_norm() const { return shape_.norm_place == Architecture::NormPlace::kAfterResidual; }
 
   std::vector<float> Read(const std::string& name, std::initializer_list<int64_t> shape) {
@@ -77,11 +83,10 @@ class Assembler {
 
   Norm ReadNorm(const std::string& name) {
     using enum Normalization::Kind;
-    const int padded = RoundUp(shape_.width, kBlock);
+
     return {
         {shape_.norm == Architecture::Norm::kLayer ? kLayer : kRootMeanSquare, shape_.norm_epsilon},
-        Array<float>::Of(Read(name + ".weight", {shape_.width}), padded),
-        Array<float>::Of(ReadBias(name, shape_.width), padded)};
+        Affine::Of(Read(name + ".weight", {shape_.width}), ReadBias(name, shape_.width))};
   }
 
   // The norm between a stack's residual stream and whatever reads the stack's output.
@@ -105,8 +110,8 @@ class Assembler {
           float& weight = columns[j * inputs + k];
           weight *= part.scale;
           if (!norm) continue;
-          shift += weight * norm->bias[k];
-          weight *= norm->gain[k];
+          shift += weight * norm->affine.shift[k];
+          weight *= norm->affine.gain[k];
         }
         folded.bias.push_back(static_cast<float>(shift));
       }
@@ -119,11 +124,21 @@ class Assembler {
     return folded;
   }
 
-  Dense Pack(const FoldedWeights& weights, DenseOptions options = {}) const {
+  // With `sparse_input`, the layer is sparse only if its profile says that it pays. The outputs in
+  // `keys` may be off by a constant, which no softmax sees, so they lose their bias.
+  Dense Pack(FoldedWeights weights, DenseOptions options = {}, Outputs keys = {}) {
     if (!status_.ok()) return {};
     options.precision = options_.precision;
     options.normalization = weights.normalization;
-    return Dense::FromColumns(weights.columns, weights.inputs, weights.bias, options);
+    options.id = layers_++;
+    const bool profiled = options.id < options_.profiles.size();
+    options.sparse_input &=
+        profiled && options_.profiles[options.id].nonzero_share() <= Int8Product::SparseBreakEven();
+    Affine balance;
+    if (profiled) balance = Balance(options_.profiles[options.id], options.sparse_input, weights);
+    std::fill_n(weights.bias.begin() + keys.first, keys.count, 0.F);
+    return Dense::FromColumns(weights.columns, weights.inputs, weights.bias, options,
+                              std::move(balance));
   }
 
   // The norm that a sublayer's input goes through: its own, or in a post-norm model the one that
@@ -140,6 +155,16 @@ class Assembler {
             Pack(Fold({}, inputs, {{name, shape_.width}}), {.sparse_input = sparse})};
   }
 
+  KeyValueFormat Format(const Architecture::Stack& size) const {
+    return {size.heads, size.head_width, options_.precision};
+  }
+
+  // A source token's first entry serves each of the encoder's layers in turn.
+  SlotLayout Layout() const {
+    return {std::max(Format(shape_.encoder).entry_bytes(), Format(shape_.decoder).entry_bytes()),
+            shape_.decoder.layers};
+  }
+
   Part Query(const std::string& sublayer, const KeyValueFormat& format) const {
     const float scale =
         shape_.scale_scores ? 1 / std::sqrt(static_cast<float>(format.head_width)) : 1;
@@ -147,12 +172,13 @@ class Assembler {
   }
 
   SelfAttention BuildSelfAttention(const std::string& name, const KeyValueFormat& format,
-                                   size_t offset) {
+                                   int layer) {
     const MaybeNorm norm = InputNorm(name);
     const int inner = format.width();
-    return {format, offset,
+    return {format, Layout().Offset(layer),
             Pack(Fold(norm, shape_.width,
-                      {Query(name, format), {name + ".key", inner}, {name + ".value", inner}})),
+                      {Query(name, format), {name + ".key", inner}, {name + ".value", inner}}),
+                 {}, {inner, inner}),
             BuildResidual(norm, name + ".output", inner)};
   }
 
@@ -161,11 +187,12 @@ class Assembler {
     const MaybeNorm norm = InputNorm(name);
     const int inner = format.width();
     return {format,
-            layer * format.entry_bytes(),
+            Layout().Offset(layer),
             layer,
             Pack(Fold(norm, shape_.width, {Query(name, format)})),
             Pack(Fold(LastNorm("encoder", shape_.encoder), shape_.width,
-                      {{name + ".key", inner}, {name + ".value", inner}})),
+                      {{name + ".key", inner}, {name + ".value", inner}}),
+                 {}, {0, inner}),
             BuildResidual(norm, name + ".output", inner)};
   }
 
@@ -176,8 +203,7 @@ class Assembler {
     };
     FeedForward feed{.activated = first(shape_.gated ? ".gate" : ".up", shape_.activation)};
     if (shape_.gated) feed.linear = first(".up", Activation::kLinear);
-    const bool sparse =
-        options_.sparse_relu && !shape_.gated && shape_.activation == Activation::kRelu;
+    const bool sparse = !shape_.gated && shape_.activation == Activation::kRelu;
     feed.residual = BuildResidual(norm, name + ".down", inner, sparse);
     return feed;
   }
@@ -199,7 +225,7 @@ class Assembler {
 
   Stack BuildStack(const std::string& name, const Architecture::Stack& size) {
     const bool decoder = name == "decoder";
-    const KeyValueFormat format{size.heads, size.head_width, options_.precision};
+    const KeyValueFormat format = Format(size);
     Stack stack;
     if (!decoder || !checkpoint_.Tied("encoder.embedding", "decoder.embedding")) {
       stack.embedding = Embedding(Read(name + ".embedding", {size.vocabulary, shape_.width}),
@@ -218,8 +244,7 @@ class Assembler {
     for (int i = 0; i < size.layers; ++i) {
       const std::string prefix = absl::StrCat(name, ".", i);
       Stack::Layer& layer = stack.layers.emplace_back();
-      layer.self_attention =
-          BuildSelfAttention(prefix + ".self", format, decoder ? i * format.entry_bytes() : 0);
+      layer.self_attention = BuildSelfAttention(prefix + ".self", format, decoder ? i : 0);
       if (decoder) layer.cross_attention = BuildCrossAttention(prefix + ".cross", format, i);
       layer.feed_forward = BuildFeedForward(prefix + ".feed", size.feed_width);
     }
@@ -231,6 +256,7 @@ class Assembler {
   AssembleOptions options_;
   absl::Status status_;
   MaybeNorm pending_;
+  int layers_ = 0;
 };
 
 }  // namespace

@@ -1,24 +1,20 @@
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "absl/status/statusor.h"
 #include "engine/checkpoint/checkpoint.h"
 #include "engine/model/model.h"
+#include "engine/preparation/balance.h"
 
 namespace tercuman {
 
-// A dense layer's values with its input's norm folded in, before they are packed.
-struct FoldedWeights {
-  std::vector<float> columns;  // (outputs, inputs)
-  std::vector<float> bias;
-  int inputs = 0;
-  Normalization normalization;
-};
-
 struct AssembleOptions {
   Precision precision = Precision::kInt8;
-  bool sparse_relu = false;  // Multiply only the nonzero outputs of a ReLU.
+
+  // By DenseOptions::id, from running an earlier assembly. With none, no layer is balanced or
+  // sparse.
+  std::span<const InputProfile> profiles;
 };
 
 // Builds a model with no screen and no alignment heads. It holds one layer's floats at a time.

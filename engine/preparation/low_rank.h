@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/preparation/assemble.h"
+#include "engine/preparation/folded_weights.h"
 
 namespace tercuman {
 

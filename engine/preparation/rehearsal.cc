@@ -2,11 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 
 #include "engine/batching/batch.h"
-#include "engine/model/forced_pass.h"
 
 namespace tercuman {
+namespace {
+
+constexpr std::string_view kSentences[] = {
+    "Maria bought 14 tickets in Toronto and gave 6 of them to Hiroshi.",
+    "In 1987 the Danube flooded 23 villages between Linz and Bratislava.",
+    "Siemens will send 450 sensors to Nairobi before 12 August.",
+    "After 35 minutes, Roberto had scored 2 goals against Ajax.",
+    "The flight from Oslo to Madrid, which Elena booked, leaves from gate 27.",
+    "Microsoft and Toyota employ 800 people at 9 sites near Denver.",
+    "When Ahmed was 17, he read 52 books by Agatha Christie.",
+    "Room 308 of the Hilton has been reserved for Laura since 2019."};
+
+constexpr int kMostTokens = 26;
+
+}  // namespace
 
 // NOLINTNEXTLINE(bugprone-random-generator-seed): the words must repeat.
 Rehearsal::Rehearsal(const Model& model, int threads) : model_(model) {
@@ -48,26 +63,61 @@ std::vector<Rehearsal::Pair> Rehearsal::Translate(const Direction& direction,
   return pairs;
 }
 
-void Rehearsal::CollectStates(const Direction& direction, int sentences,
-                              Normalization normalization, std::vector<float>& states) {
+Rehearsal::Sentences Rehearsal::BuiltInSentences(const Tokenizer& tokenizer) {
+  Sentences sentences;
+  for (const std::string_view text : kSentences) {
+    std::vector<int32_t>& ids = sentences.emplace_back();
+    for (const Token& token : tokenizer.Encode(text, Tokenizer::Side::kSource)) {
+      ids.push_back(token.id);
+    }
+  }
+  return sentences;
+}
+
+Rehearsal::Sentences Rehearsal::RandomSentences(int count) {
   // Vocabularies are roughly in order of frequency, so this draws words by Zipf's law.
   constexpr int kFirstWord = 3;
   const double words = model_.architecture.encoder.vocabulary - kFirstWord;
-  std::vector<std::vector<int32_t>> sources(sentences);
-  for (std::vector<int32_t>& source : sources) {
-    source.resize(8 + random_() % 13);
-    for (int32_t& token : source) {
+  Sentences sentences(count);
+  for (std::vector<int32_t>& sentence : sentences) {
+    sentence.resize(8 + random_() % 13);
+    for (int32_t& token : sentence) {
       token = kFirstWord - 1 + static_cast<int32_t>(std::pow(words, std::ldexp(random_(), -32)));
     }
   }
-  const int width = model_.architecture.width;
-  for (const Pair& pair : Translate(direction, sources, 26)) {
-    ForcedPass(model_, pair.source, pair.target, work_);
-    for (int i = 0; i < work_.x.rows(); ++i) {
-      Normalize(work_.x[i], width, normalization, work_.x[i]);
-      states.insert(states.end(), work_.x[i], work_.x[i] + width);
+  return sentences;
+}
+
+void Rehearsal::CollectStates(const Direction& direction, int sentences,
+                              std::vector<float>& states) {
+  work_.dense.observe = [&](const DenseOptions& layer, const Matrix& x) {
+    if (layer.id != model_.projection.logits.options().id) return;
+    Matrix state(1, x.columns());
+    for (int i = 0; i < x.rows(); ++i) {
+      Normalize(x[i], x.columns(), layer.normalization, state[0]);
+      states.insert(states.end(), state[0], state[0] + x.columns());
     }
+  };
+  Translate(direction, RandomSentences(sentences), kMostTokens);
+  work_.dense.observe = nullptr;
+}
+
+std::vector<InputProfile> Rehearsal::ProfileInputs(const Tokenizer& tokenizer,
+                                                   std::span<const Direction> directions) {
+  constexpr size_t kRandomSentences = 12;
+  std::vector<InputProfile> profiles;
+  work_.dense.observe = [&](const DenseOptions& layer, const Matrix& x) {
+    if (layer.id >= profiles.size()) profiles.resize(layer.id + 1);
+    profiles[layer.id].Add(x, layer.normalization);
+  };
+  Translate(directions.front(), BuiltInSentences(tokenizer), kMostTokens);
+  const size_t taken = std::min(directions.size(), kRandomSentences);
+  for (size_t i = 0; i < taken; ++i) {
+    Translate(directions[i * directions.size() / taken], RandomSentences(kRandomSentences / taken),
+              kMostTokens);
   }
+  work_.dense.observe = nullptr;
+  return profiles;
 }
 
 }  // namespace tercuman

@@ -8,6 +8,7 @@
 
 #include "engine/checkpoint/checkpoint.h"
 #include "engine/model/model.h"
+#include "engine/preparation/balance.h"
 
 namespace tercuman {
 
@@ -19,16 +20,27 @@ class Rehearsal {
     std::vector<int32_t> target;
   };
 
+  using Sentences = std::vector<std::vector<int32_t>>;
+
   Rehearsal(const Model& model, int threads);
 
   // Greedily, over the whole vocabulary.
   std::vector<Pair> Translate(const Direction& direction,
                               std::span<const std::vector<int32_t>> sentences, int max_tokens);
 
-  // Translates `sentences` strings of random words, and appends the decoder's state at each step,
-  // normalized as the projection sees it. The words are the same in every run.
-  void CollectStates(const Direction& direction, int sentences, Normalization normalization,
-                     std::vector<float>& states);
+  // Eight English sentences with names and numbers.
+  static Sentences BuiltInSentences(const Tokenizer& tokenizer);
+
+  // Strings of random words, which are the same in every run.
+  Sentences RandomSentences(int count);
+
+  // Translates `sentences` random ones, and appends the decoder's state at each step, normalized as
+  // the projection sees it.
+  void CollectStates(const Direction& direction, int sentences, std::vector<float>& states);
+
+  // Translates both kinds of sentences, and returns each dense layer's profile, by its id.
+  std::vector<InputProfile> ProfileInputs(const Tokenizer& tokenizer,
+                                          std::span<const Direction> directions);
 
   Workspace& workspace() { return work_; }
 

@@ -52,6 +52,15 @@ int NeededShortlist(const Screen& screen, const HeldOut& held_out, Workspace& wo
   return places[places.size() / 1000];
 }
 
+FoldedWeights Sample(const FoldedWeights& all) {
+  FoldedWeights some{.inputs = all.inputs};
+  for (size_t j = 0; j < all.bias.size(); j += Screen::kSampleStride) {
+    std::copy_n(&all.columns[j * all.inputs], all.inputs, std::back_inserter(some.columns));
+    some.bias.push_back(all.bias[j]);
+  }
+  return some;
+}
+
 Dense Pack(const FoldedWeights& weights) {
   return Dense::FromColumns(weights.columns, weights.inputs, weights.bias,
                             {.normalization = weights.normalization});
@@ -73,11 +82,9 @@ absl::StatusOr<std::optional<Screen>> FitScreen(const Model& model, const Checkp
   std::vector<HeldOut> held_out(directions.size());
   for (size_t d = 0; d < directions.size(); ++d) {
     // About ten states for each dimension, in all.
-    rehearsal.CollectStates(directions[d], width / 2 / directions.size() + 1,
-                            projection.normalization, sample);
+    rehearsal.CollectStates(directions[d], width / 2 / directions.size() + 1, sample);
     HeldOut& check = held_out[d];
-    rehearsal.CollectStates(directions[d], kHeldOutSentences, projection.normalization,
-                            check.states);
+    rehearsal.CollectStates(directions[d], kHeldOutSentences, check.states);
     if (sample.empty() || check.states.empty()) return std::nullopt;
     Score(
         check.states, width,
@@ -90,7 +97,8 @@ absl::StatusOr<std::optional<Screen>> FitScreen(const Model& model, const Checkp
   const LowRank low_rank(projection, sample);
   for (const int rank : kRanks) {
     if (2 * rank > width) break;
-    Screen screen{Pack(low_rank.Reduce(rank)), Pack(low_rank.Expand(rank))};
+    const FoldedWeights expand = low_rank.Expand(rank);
+    Screen screen{Pack(low_rank.Reduce(rank)), Pack(expand), Pack(Sample(expand))};
     int needed = 0;
     for (const HeldOut& check : held_out)
       needed = std::max(needed, NeededShortlist(screen, check, work));

@@ -33,7 +33,7 @@ double BestRate(Int8Product::Method method) {
   constexpr int kOutputs = 256;
   const Int8Product product(std::vector<int8_t>(kDepth * kOutputs, 1), kDepth, method);
   QuantizedRows rows;
-  rows.Resize(kTileRows, kDepth, false);
+  rows.Resize(kTileRows, kDepth, method);
   Array<int32_t> sums(kTileRows * kOutputs);
   double best = 1;
   for (int i = 0; i < 2000; ++i) {

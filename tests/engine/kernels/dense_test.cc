@@ -130,6 +130,9 @@ TEST(Dense, EqualsAPlainLoop) {
                         Combine::kReplace);
       ExpectPlainResult(RandomMatrix(3, 72, 1, 1e4), 8,
                         {kSwish, precision, {kRootMeanSquare, 1e-6F}}, Combine::kMultiply);
+      for (const int inputs : {256, 512, 1024}) {  // Each width of rotation.
+        ExpectPlainResult(RandomMatrix(2, inputs, 1), 20, {kLinear, precision}, Combine::kReplace);
+      }
       ExpectPlainResult(sparse, 130, {.precision = precision, .sparse_input = true},
                         Combine::kReplace);
     }
@@ -157,35 +160,65 @@ TEST(Dense, ARowHasTheSameBitsAloneInACrowdWithHelpAndWhenChosen) {
   });
 }
 
+TEST(Dense, MarksTheOutputsThatReachEachRowsLevel) {
+  ForEachInstructionSet([] {
+    const Matrix x = RandomMatrix(70, 128, 1);
+    const Dense layer =
+        Dense::Create(RandomMatrix(128, 300, 2), Row(RandomMatrix(1, 300, 3), 0)).value();
+    const Matrix y = layer(x).value();
+    Floats levels;
+    for (int i = 0; i < y.rows(); ++i) levels.push_back(y[i][i]);
+    Rows<uint64_t> marks;
+    DenseScratch scratch;
+    layer.Mark(x, levels, marks, scratch);
+    for (int i = 0; i < y.rows(); ++i) {
+      for (int j = 0; j < y.columns(); ++j) {
+        ASSERT_EQ(marks[i][j / kBlock] >> j % kBlock & 1, y[i][j] >= levels[i]) << i << " " << j;
+      }
+    }
+  });
+}
+
+// Rows 2j and 2j + 1 are the worst that output j can meet: its own weights, or their negatives.
+QuantizedRows WorstRows(const Matrix& weights, int count, Int8Product::Method method) {
+  QuantizedRows rows;
+  rows.Resize(count, weights.columns(), method);
+  for (int i = 0; i < count; ++i) {
+    Floats row = Row(weights, i / 2);
+    for (float& value : row) value *= i % 2 == 0 ? 1 : -1;
+    if (method == Int8Product::Method::kNarrowSums) {
+      QuantizeSigned(row.data(), weights.columns(), rows.levels[i]);
+    } else {
+      std::ranges::transform(row, rows.levels[i],
+                             [](float v) { return v > 0 ? kLargestActivation : 0; });
+    }
+    rows.Complete(i, method);
+  }
+  return rows;
+}
+
 TEST(Int8Product, ExtremeOperandsEqualPlainIntegers) {
   constexpr int kDepth = 128;
   constexpr int kOutputs = 300;
   Matrix weights = RandomMatrix(kOutputs, kDepth, 1);
   for (int k = 0; k < kDepth; ++k) {
     weights[0][k] = 1;
-    weights[1][k] = -1;
-    weights[2][k] = k % 4 < 2 ? 1 : -1;
-    weights[3][k] = k < 2 ? 1 : 0;
+    weights[1][k] = k % 4 < 2 ? 1 : -1;
+    weights[2][k] = k < 2 ? 1 : 0;
+    // One lane with fewer and fewer equal values, so that they all round the same way.
+    for (int j = 3; j < kTileRows / 2; ++j) weights[j][k] = k % 4 < 2 && k < 2 * j ? 1 : 0;
   }
   int8_t columns[kOutputs][kDepth];
   for (int j = 0; j < kOutputs; ++j) QuantizeColumn({weights[j], kDepth}, columns[j]);
-  EXPECT_EQ(columns[3][0], 127);
+  EXPECT_EQ(columns[2][0], 127);
 
   ForEachInstructionSet([&] {
     using enum Int8Product::Method;
     for (const auto method : {kOneDnn, kNarrowSums, kSparse}) {
       const Int8Product product({columns[0], sizeof columns}, kDepth, method);
       const int width = product.panel_width();
-      for (const int count : {1, 5, kTileRows}) {
-        // Row i is the worst that output i can meet: the largest level at each weight of one sign.
-        QuantizedRows rows;
-        rows.Resize(count, kDepth, true);
-        for (int i = 0; i < count; ++i) {
-          for (int k = 0; k < kDepth; ++k) {
-            rows.levels[i][k] = (columns[i][k] > 0) == (i % 2 == 0) ? kLargestActivation : 0;
-          }
-          rows.ListNonzeros(i);
-        }
+      for (const int count : {1, 2, 3, 5, kTileRows}) {
+        const QuantizedRows rows = WorstRows(weights, count, method);
         Array<int32_t> sums(kTileRows * width);
         for (int j = 0; j < kOutputs; ++j) {
           if (j % width == 0) product.Multiply(rows, 0, count, j / width, sums.data());
@@ -208,8 +241,11 @@ TEST(Int8Product, OneDnnEqualsNarrowSumsAtRealDepthsAndEveryRowCount) {
     for (int j = 0; j < kWidth; ++j)
       QuantizeColumn({weights[j], weights[j] + depth}, &columns[j * depth]);
     QuantizedRows rows;
-    rows.Resize(kTileRows, depth, false);
-    for (int i = 0; i < kTileRows; ++i) Quantize(weights[i], depth, rows.levels[i]);
+    rows.Resize(kTileRows, depth, Int8Product::Method::kNarrowSums);
+    for (int i = 0; i < kTileRows; ++i) {
+      QuantizeSigned(weights[i], depth, rows.levels[i]);
+      rows.Complete(i, Int8Product::Method::kNarrowSums);
+    }
     const Int8Product onednn(columns, depth, Int8Product::Method::kOneDnn);
     const Int8Product narrow(columns, depth, Int8Product::Method::kNarrowSums);
     Array<int32_t> expected(kTileRows * kWidth);

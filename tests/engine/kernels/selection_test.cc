@@ -24,15 +24,11 @@ TEST(Selection, EqualsSortingAndAPlainSum) {
       std::vector<int32_t> best(5);
       ASSERT_EQ(TopK(scores, best), 5);
       EXPECT_EQ(best, std::vector(order.begin(), order.begin() + 5));
-      if (size < 1000) continue;
 
-      std::vector<int32_t> chosen;
-      Shortlist(scores, 100, std::vector{order.back(), order.front()}, chosen);
-      ASSERT_GT(chosen.size(), 100);
-      EXPECT_LT(chosen.size(), 150);
-      order.erase(order.begin() + chosen.size() - 1, order.end() - 1);
-      std::ranges::sort(order);
-      EXPECT_EQ(chosen, order);
+      const float level = LevelFor(scores, 30);
+      const auto reached = std::ranges::count_if(scores, [&](float s) { return s >= level; });
+      EXPECT_GE(reached, std::min(size, 30));
+      EXPECT_LT(reached, 40);
     }
   });
 }
