@@ -7,6 +7,7 @@
 #include "engine/alphabet.h"
 #include "engine/decode_task.h"
 #include "engine/text/checks.h"
+#include "engine/text/currencies.h"
 #include "engine/text/letters.h"
 #include "engine/text/numbers.h"
 #include "engine/text/reading.h"
@@ -22,12 +23,11 @@ using Role = text::PromptWord::Role;
 constexpr int kMostTokens = 128;
 constexpr int kMostStandIns = 8;
 
-// A shorter sentence has no clause whose loss its length would not show.
-constexpr size_t kFewestWordsForCoverage = 8;
+// In a shorter sentence, attention tells of no fault that its length would not show.
+constexpr size_t kFewestWordsForCoverage = 5;
 
 constexpr int kRepairBeamSize = 4;
 constexpr int kRepairNgram = 3;
-constexpr float kRepairLengthPenalty = 3;
 
 // Spells the tokens out. Returns false if an unknown one stood for a letter that cannot be told.
 // The first are those of `prefix`, which keeps its own bytes.
@@ -66,7 +66,7 @@ Attempt::Attempt(const Request& request, const text::Sentence& sentence, text::R
       sentence_(&sentence),
       range_(range),
       tactic_(std::move(tactic)),
-      prompt_(text::MakePrompt(sentence, range, direction().source_language, tactic_.disguise)),
+      prompt_(text::MakePrompt(sentence, range, languages(), tactic_.disguise)),
       tokens_(request.model->tokenizer->Encode(prompt_.text, Side::kSource)) {}
 
 void Attempt::Force(std::string_view prefix, std::string_view source) {
@@ -130,22 +130,17 @@ Decode Attempt::MakeDecode() const {
   if (tactic_.ban_unknown) {
     search.banned_tokens.push_back(request_->model->tokenizer->unknown_token(Side::kTarget));
   }
-  if (tactic_.ban_repeats &&
-      (search.no_repeat_ngram == 0 || search.no_repeat_ngram > kRepairNgram)) {
-    search.no_repeat_ngram = kRepairNgram;
-  }
-  if (tactic_.lengthen) {
-    search.length_penalty = std::max(search.length_penalty, kRepairLengthPenalty);
-    search.exact = true;
-  }
-  if (tactic_.ban_repeats || tactic_.lengthen) {
+  if (tactic_.ban_repeats) {
+    if (search.no_repeat_ngram == 0 || search.no_repeat_ngram > kRepairNgram) {
+      search.no_repeat_ngram = kRepairNgram;
+    }
     search.beam_size = std::max(search.beam_size, kRepairBeamSize);
   }
   return decode;
 }
 
 Candidate Attempt::Judge(const Decoded& decoded) const {
-  const text::Languages languages = {direction().source_language, direction().target_language};
+  const text::Languages languages = this->languages();
   const size_t forced = std::min(direction().target_prefix.size(), decoded.tokens.size());
   Candidate candidate = {.log_probability = decoded.log_probability,
                          .scored_tokens = std::ssize(decoded.tokens) + (decoded.cut ? 0 : 1),
@@ -153,9 +148,9 @@ Candidate Attempt::Judge(const Decoded& decoded) const {
                          .target_tokens = static_cast<int64_t>(decoded.tokens.size() - forced)};
   WarningSet& faults = candidate.faults;
 
+  const auto ids = std::span(decoded.tokens).subspan(forced);
   text::Output output;
-  if (!Spell(*request_->model->tokenizer, std::span(decoded.tokens).subspan(forced), prefix_,
-             languages.target, output)) {
+  if (!Spell(*request_->model->tokenizer, ids, prefix_, languages.target, output)) {
     faults.Add(Warning::kLetterMissing);
   }
   if (!decoded.alignment.empty() && !output.tokens.empty()) {
@@ -174,11 +169,9 @@ Candidate Attempt::Judge(const Decoded& decoded) const {
   if (!cut_by_caller) {
     const bool loops = (decoded.cut && may_repair) || text::Loops(prompt_, draft);
     if (loops || text::Stutters(prompt_, draft)) faults.Add(Warning::kRepetition);
-    if (text::DropsAClause(prompt_, reading)) faults.Add(Warning::kOmission);
-    if (text::BaseLanguage(languages.source) != text::BaseLanguage(languages.target) &&
-        text::IsUntranslated(prompt_, draft)) {
-      faults.Add(Warning::kUntranslated);
-    }
+    candidate.invented = text::IsInvented(reading);
+    if (candidate.invented || text::DropsAClause(prompt_, reading)) faults.Add(Warning::kOmission);
+    if (text::IsUntranslated(prompt_, draft, languages)) faults.Add(Warning::kUntranslated);
     candidate.usable = !loops;
   }
   if (output.text == prompt_.text ||
@@ -188,7 +181,7 @@ Candidate Attempt::Judge(const Decoded& decoded) const {
   }
 
   faults.Add(text::Restore(*sentence_, prompt_, languages, cut_by_caller, draft));
-  if (may_repair) text::DropInventedCurrencies(prompt_, draft);
+  text::DropAddedCurrencies(*sentence_, draft);
   if (!cut_by_caller) {
     candidate.lost_numbers = text::CheckNumbers(prompt_, languages, draft);
     if (!candidate.lost_numbers.empty()) faults.Add(Warning::kNumberChanged);

@@ -16,14 +16,14 @@ struct Tactic {
   bool ban_unknown = false;
   bool ban_repeats = false;
   bool ban_copying = false;
-  bool lengthen = false;
 };
 
 // One translation of part of a sentence, and what is wrong with it.
 struct Candidate {
   text::Draft draft;
   WarningSet faults;
-  bool usable = true;  // If not, it is empty or a loop.
+  bool usable = true;     // If not, it is empty or a loop.
+  bool invented = false;  // It is about something else.
   std::vector<size_t> lost_numbers;
 
   double log_probability = 0;
@@ -60,6 +60,9 @@ class Attempt {
 
  private:
   const Direction& direction() const { return request_->model->directions[request_->direction]; }
+  text::Languages languages() const {
+    return {direction().source_language, direction().target_language};
+  }
   bool NeedsAlignment() const;
   std::vector<int32_t> CopiedTokens() const;
 

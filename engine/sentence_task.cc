@@ -18,6 +18,7 @@ int Badness(const Candidate& candidate) {
   // By Warning.
   constexpr int kWeights[kWarningKinds] = {0, 16, 3, 4, 6, 5, 2, 0};
   int badness = (candidate.usable ? 0 : 1000) + static_cast<int>(candidate.lost_numbers.size());
+  if (candidate.invented) badness += 100;
   candidate.faults.ForEach([&](Warning fault) { badness += kWeights[static_cast<int>(fault)]; });
   return badness;
 }
@@ -27,9 +28,9 @@ bool ChooseRemedy(const Candidate& candidate, Tactic& tactic) {
   const auto apply = [&](Warning fault, bool& remedy) {
     return candidate.faults.Has(fault) && !std::exchange(remedy, true);
   };
-  if (apply(Warning::kRepetition, tactic.ban_repeats) ||
+  if (apply(Warning::kOmission, tactic.disguise.framed) ||
+      apply(Warning::kRepetition, tactic.ban_repeats) ||
       apply(Warning::kUntranslated, tactic.ban_copying) ||
-      apply(Warning::kOmission, tactic.lengthen) ||
       apply(Warning::kSpanMisplaced, tactic.disguise.names) ||
       apply(Warning::kLetterMissing, tactic.ban_unknown)) {
     return true;
@@ -103,10 +104,10 @@ void SentenceTask::Accept(Part& part, const Decoded& decoded) {
       return;
     }
   }
-  // Splitting inside a clause costs grammar, which only a loop or an empty output is worth.
+  // Splitting inside a clause costs grammar, which is worth it only if we have no translation.
   if (part.depth < kDeepestRepair) {
-    Split(part, best.usable ? text::Seam::kConjunction : text::Seam::kWord, part.depth + 1,
-          {.ban_unknown = tactic.ban_unknown});
+    Split(part, best.usable && !best.invented ? text::Seam::kConjunction : text::Seam::kWord,
+          part.depth + 1, {.ban_unknown = tactic.ban_unknown});
   }
 }
 
@@ -149,22 +150,17 @@ void SentenceTask::Join(const Part& part, Candidate& first, Candidate second) co
   // The model took each half for a sentence, and may have given it a full stop and a capital.
   const char32_t last = text::CharBefore(sentence_.text, left.end);
   if (!draft.empty() && draft.back().text == "." && last != '.') {
-    if (text::IsAmong(last, U",;:")) {
-      draft.back().text = text::ToUtf8(last);
-    } else {
-      draft.pop_back();
-    }
-  } else if (!draft.empty() && !EndsClause(draft.back()) && text::IsAmong(last, U",;:")) {
+    draft.pop_back();
+  }
+  if (!draft.empty() && !EndsClause(draft.back()) && text::IsAmong(last, U",;:")) {
     draft.push_back({"", text::ToUtf8(last), {{{left.end - 1, left.end}, 1}}});
   }
   if (!draft.empty() && !second.draft.empty()) {
     text::Word& word = second.draft.front();
     const std::string_view language = direction().target_language;
-    const text::Lexicon& lexicon = text::LexiconFor(language);
     const std::string lower = text::ToLower(word.text, language);
     if (text::IsLower(text::CharAt(sentence_.text, right.begin)) && !word.fixed &&
-        word.text != "I" &&
-        (text::IsListed(lexicon.starters, lower) || text::IsListed(lexicon.conjunctions, lower))) {
+        word.text != "I" && text::IsCommonWord(lower, language)) {
       word.text = lower;
     }
     const bool touched = left.end == right.begin && !text::IsUnspaced(last);
@@ -172,6 +168,7 @@ void SentenceTask::Join(const Part& part, Candidate& first, Candidate second) co
   }
   std::ranges::move(second.draft, std::back_inserter(draft));
   std::ranges::copy(second.lost_numbers, std::back_inserter(first.lost_numbers));
+  first.invented |= second.invented;
   first.faults.Add(second.faults);
   first.log_probability += second.log_probability;
   first.scored_tokens += second.scored_tokens;

@@ -1,13 +1,14 @@
 find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(re2 CONFIG REQUIRED)
 
 tercuman_library(text
   SOURCES
     # From a text to its sentences.
     clauses.cc document.cc entities.cc lexicon.cc markdown.cc markdown_inline.cc markup.cc
-    messages.cc offset_map.cc passage_writer.cc patterns.cc protect.cc sentences.cc
-    split_passage.cc tags.cc terms.cc unicode.cc
+    messages.cc offset_map.cc passage_writer.cc patterns.cc placeholders.cc plain.cc protect.cc
+    sentences.cc split_passage.cc tags.cc terms.cc unicode.cc
     # From a sentence to the model and back.
-    checks.cc draft.cc escape.cc letters.cc numbers.cc placement.cc prompt.cc reading.cc render.cc
-    restore.cc
+    checks.cc currencies.cc draft.cc escape.cc letters.cc numbers.cc placement.cc prompt.cc
+    reading.cc render.cc restore.cc
   PUBLIC absl::statusor
-  PRIVATE absl::strings ICU::uc ICU::i18n)
+  PRIVATE absl::strings ICU::uc ICU::i18n re2::re2)

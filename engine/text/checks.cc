@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "engine/text/lexicon.h"
 
 namespace tercuman::text {
 namespace {
@@ -78,25 +79,43 @@ bool Stutters(const Prompt& prompt, const Draft& draft) {
   return MostRepeats(words, fewest_words) > 1 && MostRepeats(ContentOf(prompt)) == 1;
 }
 
-bool IsUntranslated(const Prompt& prompt, const Draft& draft) {
-  constexpr size_t kFewestWords = 3;
-  size_t words = 0;
-  size_t copied = 0;
+bool IsUntranslated(const Prompt& prompt, const Draft& draft, Languages languages) {
+  if (BaseLanguage(languages.source) == BaseLanguage(languages.target)) return false;
+  Words words;  // Those that are no names.
   for (const PromptWord& word : prompt.words) {
     const std::string_view shown = prompt.Shown(word);
     const char32_t first = CharAt(shown, 0);
-    if (word.role != PromptWord::Role::kPlain || !IsLetter(first) || IsUpper(first)) continue;
-    ++words;
-    copied += std::ranges::find(draft, shown, &Word::text) != draft.end() ? 1 : 0;
+    const bool is_symbol = shown.size() == 1;  // The "x" of "L x W".
+    if (word.role == PromptWord::Role::kPlain && IsLetter(first) && !IsUpper(first) && !is_symbol) {
+      words.push_back(shown);
+    }
   }
-  // "ha ha ha" is the same in many languages.
-  return words >= kFewestWords && 5 * copied >= 4 * words && MostRepeats(ContentOf(prompt)) < 3;
+  const auto copied = std::ranges::count_if(words, [&](std::string_view word) {
+    return std::ranges::find(draft, word, &Word::text) != draft.end();
+  });
+  if (words.size() < 2 || 5 * copied < 4 * std::ssize(words)) return false;
+  const auto common_in = [&](std::string_view language) {
+    return std::ranges::count_if(
+        words, [&](std::string_view word) { return IsCommonWord(word, language); });
+  };
+  // Two words may be a loan phrase, unless one is like "the". And a text may be in the target
+  // language already, or be "ha ha ha", which is the same in many.
+  const bool is_enough = words.size() > 2 || (common_in(languages.source) == 1 &&
+                                              words[0].size() > 2 && words[1].size() > 2);
+  return is_enough && common_in(languages.target) <= common_in(languages.source) &&
+         MostRepeats(ContentOf(prompt)) < 3;
+}
+
+bool IsInvented(const Reading& reading) {
+  // With T5, translations are above 0.5 and inventions below 0.25.
+  constexpr float kLeastGrounding = 0.3F;
+  return reading.grounding < kLeastGrounding;
 }
 
 bool DropsAClause(const Prompt& prompt, const Reading& reading) {
   constexpr size_t kShortestJudged = 30;
   constexpr float kFarTooShort = 0.55F;
-  constexpr float kSomewhatShort = 0.95F;
+  constexpr float kLongEnough = 1.05F;
   constexpr float kAttended = 0.35F;  // The coverage at which a word counts neither way.
   constexpr float kUnattendedClause = 1.1F;
 
@@ -104,7 +123,7 @@ bool DropsAClause(const Prompt& prompt, const Reading& reading) {
   if (length < kShortestJudged) return false;
   const float ratio = static_cast<float>(Length(reading.draft)) / length;
   if (ratio < kFarTooShort) return true;
-  if (ratio >= kSomewhatShort) return false;
+  if (ratio >= kLongEnough) return false;
   float lack = 0;  // Of the worst run that ends here.
   for (size_t at = 0; at < reading.coverage.size(); ++at) {
     if (!IsContent(prompt.Shown(prompt.words[at]))) continue;

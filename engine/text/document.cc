@@ -8,6 +8,7 @@
 #include "engine/text/markdown_inline.h"
 #include "engine/text/markup.h"
 #include "engine/text/passage_writer.h"
+#include "engine/text/plain.h"
 #include "engine/text/split_passage.h"
 
 namespace tercuman::text {
@@ -20,7 +21,9 @@ void ScanRegion(const Region& region, Scan& scan) {
     } else {
       ScanMarkdownInline(region, {}, scan);
     }
-  } else if (region.syntax.format != Format::kPlain && region.syntax.quote == 0) {
+  } else if (region.syntax.format == Format::kPlain) {
+    ScanPlain(region, scan);
+  } else if (region.syntax.quote == 0) {
     ScanMarkup(region, scan);
   } else {
     PassageWriter writer(scan, region);

@@ -27,6 +27,11 @@ float Word::ShareIn(Range source) const {
   return share;
 }
 
+const Span* SpanOf(const Sentence& sentence, const Word& word) {
+  if (!word.is_object()) return nullptr;
+  return &*std::ranges::lower_bound(sentence.spans, word.links[0].source.begin, {}, &Span::offset);
+}
+
 Draft FixedWords(const Sentence& sentence, Range range) {
   const auto span = std::ranges::lower_bound(sentence.spans, range.begin, {}, &Span::offset);
   const bool is_term =

@@ -34,6 +34,9 @@ using Draft = std::vector<Word>;
 // A word belongs to a source range if more than this share of its attention goes there.
 inline constexpr float kBelongs = 0.4F;
 
+// The span that `word` is a copy of, or null.
+const Span* SpanOf(const Sentence& sentence, const Word& word);
+
 // The word or words that `range` of the sentence's text must become: a span, or else itself.
 Draft FixedWords(const Sentence& sentence, Range range);
 

@@ -9,7 +9,8 @@ Escaper::Escaper(const Sentence& sentence, std::string_view source) : syntax_(se
     const std::string_view spelling = stretch.source.In(source);
     const char32_t c = CharAt(sentence.text, stretch.derived.begin);
     if (stretch.copied || c == ' ' || c == kObject) continue;
-    if (spelling == "''" || ReadEntity(spelling).character == c) spellings_.emplace(c, spelling);
+    const bool is_escape = spelling == "''" || spelling == "\\'" || spelling == "\\\"";
+    if (is_escape || ReadEntity(spelling).character == c) spellings_.emplace(c, spelling);
   }
   const size_t before = SkipBackWhile(source, sentence.source.begin,
                                       [](char32_t c) { return c == ' ' || c == '\t'; });
@@ -35,7 +36,7 @@ bool Escaper::NeedsBackslash(std::string_view text, size_t at, Neighbours neighb
   const char32_t after = CharAt(text, at + 1);
   if (c == '\\' || (syntax_.quote != 0 && c == syntax_.quote)) return true;
   if (c == '&') return ReadEntity(text.substr(at)).size > 0;
-  if (syntax_.quote != 0) return false;
+  if (syntax_.quote != 0) return c == '(' && syntax_.quote == ')';
   if (IsAmong(c, U"`[]|")) return true;
   if (c == '_' && IsWordChar(before) && IsWordChar(after)) return false;
   if (IsAmong(c, U"*_~<")) return before != ' ' || after != ' ';
@@ -48,7 +49,9 @@ bool Escaper::NeedsBackslash(std::string_view text, size_t at, Neighbours neighb
 }
 
 std::string Escaper::Escape(std::string_view text, Range part, Neighbours neighbours) const {
-  if (syntax_.format == Format::kPlain && !syntax_.in_message) return std::string(part.In(text));
+  if (syntax_.format == Format::kPlain && !syntax_.in_message && spellings_.empty()) {
+    return std::string(part.In(text));
+  }
   const bool is_markup = syntax_.format == Format::kHtml || syntax_.format == Format::kXml;
   std::string escaped;
   for (size_t at = part.begin; at < part.end; at = NextChar(text, at)) {

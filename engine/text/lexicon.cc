@@ -36,6 +36,14 @@ constexpr Lexicon kLexicons[] = {
                  " jetzt laut man mit nach nicht noch nun nur seit sein seine sie so um und unter"
                  " vom von vor während warum was weil wenn wer wie wir wo zu zudem zum zur ",
      .conjunctions = " und aber oder weil obwohl während dass wenn denn sondern nachdem ",
+     .after_headline =
+         " aber allerdings als angeblich angesichts auch außerdem bei beim bereits bis bisher"
+         " bislang dabei daher damit danach dann dass denn derzeit deshalb dies diese dieser dieses"
+         " doch dort eigentlich er erst erstmals es etwa fast für gegen gestern hier hingegen ich"
+         " im immer in insgesamt inzwischen jetzt kaum knapp kurz laut mehr mehrere mit nach"
+         " nachdem neben nicht noch nun nur obwohl offenbar ohne rund schon seit trotz um viele"
+         " vom vor während warum was wegen weil wenn wer wie wieder wir zudem zuletzt zunächst"
+         " zwar zwischen zwei drei vier fünf sechs sieben acht neun zehn ",
      .dotted_ordinals = true},
     {.language = "fr",
      .leading = " m mm mme mlle dr pr me st ste cf env ex av bd c.-à-d vs ",
@@ -110,6 +118,11 @@ const Lexicon& LexiconFor(std::string_view language) {
   return IsListed(" bs cs da et fi hr hu is lv nb nn no pl sk sl sr ", language)
              ? kSharedWithOrdinals
              : kShared;
+}
+
+bool IsCommonWord(std::string_view word, std::string_view language) {
+  const Lexicon& lexicon = LexiconFor(language);
+  return IsListed(lexicon.starters, word) || IsListed(lexicon.conjunctions, word);
 }
 
 }  // namespace tercuman::text

@@ -1,5 +1,7 @@
 #include "engine/text/markdown.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "absl/strings/match.h"
@@ -61,6 +63,7 @@ class BlockScanner {
   // What is left of a line after the marks of the quotations and lists that hold it.
   struct Line {
     Range content;
+    size_t column = 0;  // Of the content.
     size_t quotes = 0;
     bool starts_item = false;
     bool indented = false;  // As far as code is.
@@ -112,6 +115,7 @@ class BlockScanner {
         column += source_[at] == '\t' ? kTabWidth - column % kTabWidth : 1;
       }
       line.content = {at, range.end};
+      line.column = column;
       const std::string_view text = line.content.In(source_);
       if (text.empty()) return line;
       const auto inner = std::ranges::upper_bound(item_columns_, column);
@@ -171,7 +175,8 @@ class BlockScanner {
     } else if (in_table_) {
       AddRow(line.content);
     } else {
-      return ReadDefinition(line.content) || (text[0] == '<' && ReadHtml(line));
+      return ReadCallout(line) || ReadDefinition(line.content) ||
+             (text[0] == '<' && ReadHtml(line));
     }
     return true;
   }
@@ -205,6 +210,30 @@ class BlockScanner {
     }
   }
 
+  // The line that opens or closes a note: GitHub's "[!NOTE]", ":::tip Title" or `!!! note "Title"`.
+  bool ReadCallout(const Line& line) {
+    static const LazyRE2 kAlert = {R"(\[!\w+\][-+]?(.*))"};
+    static const LazyRE2 kContainer = {R"(:::+ *(?:\{.*\}|[\w-]*)(.*))"};
+    static const LazyRE2 kAdmonition = {R"re((?:!!!|\?\?\?\+?) [\w-]+(?: "([^"]*)")?)re"};
+    const std::string_view text = line.content.In(source_);
+    if (!IsAmong(text[0], U"[:!?")) return false;
+    std::string_view title;
+    const bool indents = RE2::FullMatch(text, *kAdmonition, &title);
+    if (!indents && !RE2::FullMatch(text, *kContainer, &title) &&
+        !(line.quotes > 0 && RE2::FullMatch(text, *kAlert, &title))) {
+      return false;
+    }
+    EndParagraph();
+    if (indents && (item_columns_.empty() || item_columns_.back() <= line.column)) {
+      item_columns_.push_back(line.column + kCodeIndent);
+    }
+    if (title.empty()) return true;
+    scan_.regions.push_back(
+        {Range{0, title.size()}.Shifted(title.data() - source_.data()),
+         {.format = Format::kMarkdown, .quote = indents ? '"' : '\0', .depth = 1}});
+    return true;
+  }
+
   // A footnote's definition is a paragraph, so only its label is taken off `content`.
   bool ReadDefinition(Range& content) {
     const std::string_view text = content.In(source_);
@@ -220,6 +249,13 @@ class BlockScanner {
     const bool is_prose = space != rest.npos && IsWordChar(CharAt(rest, space + 1));
     if (!paragraph_.empty() || is_prose) return false;
     labels_.insert(LinkLabel(text.substr(1, size - 3)));
+    // The address and the title may each be on a line of its own.
+    if (rest.empty() && !WithoutQuotes(LineAt(next_)).empty()) TakeLine();
+    const std::string_view title = WithoutQuotes(LineAt(next_));
+    if (space == rest.npos && title.size() > 1 && IsAmong(title.front(), U"\"'(") &&
+        title.back() == (title.front() == '(' ? ')' : title.front())) {
+      TakeLine();
+    }
     return true;
   }
 

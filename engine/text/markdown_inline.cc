@@ -27,6 +27,7 @@ struct Item {
   Range alt;         // Of an image.
   Tag::Label title;  // Of an image or a link.
   size_t tag = 0;    // Into the scanner's tags.
+  Span::Kind span = Span::Kind::kLiteral;
 };
 
 // What follows a link's text: "(address "title")".
@@ -62,8 +63,10 @@ Destination ReadDestination(std::string_view text, size_t at) {
   }
   Destination destination;
   at = SkipWhile(text, at, IsSpace);
-  if (const char32_t quote = CharAt(text, at); quote == '"' || quote == '\'') {
-    destination.title = {{at + 1, FindUnescaped(text, at + 1, text.substr(at, 1))}, text[at]};
+  if (IsAmong(CharAt(text, at), U"\"'(")) {
+    const std::string_view stops = text[at] == '(' ? "()" : text.substr(at, 1);
+    destination.title = {{at + 1, FindUnescaped(text, at + 1, stops)}, stops.back()};
+    if (CharAt(text, destination.title.value.end) == '(') return {};
     at = SkipWhile(text, NextChar(text, destination.title.value.end), IsSpace);
   }
   if (CharAt(text, at) != ')') return {};
@@ -197,6 +200,11 @@ class InlineScanner {
         return message->range.end;
       }
     }
+    if (c == '$') {
+      const size_t end = MatchPattern(source_, at).end;
+      return end > at + 1 && source_[end - 1] == '$' ? Add(Item::Kind::kLiteral, {at, end})
+                                                     : at + 1;
+    }
     // Signs in an address or a placeholder are not emphasis.
     const size_t word_end = std::max(SkipWhile(source_, at, IsWordChar), NextChar(source_, at));
     const PatternMatch match =
@@ -237,7 +245,10 @@ class InlineScanner {
     if (tag->opaque) {
       const size_t closer = tag->kind == Tag::Kind::kStart ? reader_.FindEndTag(*tag) : at;
       const size_t end = closer == at ? tag->range.end : source_.find('>', closer) + 1;
-      return Add(Item::Kind::kLiteral, {at, end == 0 ? source_.size() : end});
+      items_.push_back({.kind = Item::Kind::kLiteral,
+                        .range = {at, end == 0 ? source_.size() : end},
+                        .span = tag->span});
+      return items_.back().range.end;
     }
     items_.push_back({.kind = Item::Kind::kTag, .range = tag->range, .tag = tags_.size()});
     return tags_.emplace_back(*std::move(tag)).range.end;
@@ -285,7 +296,7 @@ class InlineScanner {
       case Item::Kind::kEscape:
         return writer_.AddCharacter(item.range, source_[item.range.begin + 1]);
       case Item::Kind::kLiteral:
-        return writer_.AddSpan(item.range, Span::Kind::kLiteral);
+        return writer_.AddSpan(item.range, item.span);
       case Item::Kind::kImage:
         writer_.AddInner(item.alt, Format::kMarkdown, 0);
         return writer_.AddSpan(item.range, Span::Kind::kDecoration);

@@ -107,8 +107,7 @@ class MarkupScanner {
     if (tag.opaque) {
       const Range whole = {tag.range.begin, EndOfElement(index)};
       if (!tag.block) {
-        writer_.AddSpan(
-            whole, reader_.IsNamed(tag, " svg ") ? Span::Kind::kDecoration : Span::Kind::kLiteral);
+        writer_.AddSpan(whole, tag.span);
       } else {
         writer_.EndPassage();
       }
@@ -119,14 +118,22 @@ class MarkupScanner {
     return tag.range.end;
   }
 
-  // The links of a menu, "<a>Home</a> <a>Shop</a>", are no sentence.
+  // The links of a menu, "<a>Home</a> <a>Shop</a>", are no sentence. Nor are elements that only
+  // a style sheet parts: "<span>Colour</span><span>Blue</span>".
   bool IsNextInARow(size_t index) const {
     if (index == 0) return false;
-    const Element& element = elements_[index];
+    const Tag& tag = elements_[index].tag;
     const Tag& before = elements_[index - 1].tag;
-    return before.kind == Tag::Kind::kEnd && reader_.IsNamed(before, " a label ") &&
-           reader_.IsNamed(element.tag, " a label ") && element.tag.kind == Tag::Kind::kStart &&
-           !HasTextBeside(element);
+    if (before.kind != Tag::Kind::kEnd || tag.kind != Tag::Kind::kStart ||
+        HasTextBeside(elements_[index])) {
+      return false;
+    }
+    const char32_t last = CharBefore(source_, before.range.begin);
+    const char32_t next = CharAt(source_, tag.range.end);
+    const bool would_join = before.range.end == tag.range.begin && (IsLower(last) || last == ':') &&
+                            (IsUpper(next) || IsDigit(next));
+    return would_join ||
+           (reader_.IsNamed(before, " a label ") && reader_.IsNamed(tag, " a label "));
   }
 
   size_t EndOfElement(size_t index) const {

@@ -1,6 +1,7 @@
 #include "engine/text/numbers.h"
 
 #include <unicode/dcfmtsym.h>
+#include <unicode/dtfmtsym.h>
 #include <unicode/rbnf.h>
 #include <unicode/uchar.h>
 
@@ -48,6 +49,16 @@ class Conventions {
       if (spelt.length() > 0) spelt.toUTF8String(stems.emplace_back());
     }
     return stems;
+  }
+
+  // How the name of the month from 1 to 12 begins, in lower case.
+  std::string MonthStem(int month) const {
+    UErrorCode status = U_ZERO_ERROR;
+    const icu::DateFormatSymbols symbols(locale_, status);
+    int32_t count = 0;
+    icu::UnicodeString name = symbols.getMonths(count)[month - 1];
+    std::string stem;
+    return name.toLower(locale_).tempSubString(0, 3).toUTF8String(stem);
   }
 
  private:
@@ -137,6 +148,12 @@ std::string Localized(const Numeral& numeral, Languages languages) {
   return text;
 }
 
+// What the words around a number of the source say that it may be.
+struct Setting {
+  bool clock = false;
+  bool date = false;
+};
+
 // The numbers of a translation, in each way that they can be read.
 class Pool {
  public:
@@ -171,15 +188,14 @@ class Pool {
     }
   }
 
-  // `clock`: the source speaks of a time of day.
-  bool Holds(const Numeral& numeral, bool clock) {
+  bool Holds(const Numeral& numeral, Setting setting) {
     const std::optional<std::string> value =
         ValueOf(numeral, Conventions::Of(languages_.source).decimal());
     if (value && values_.contains(*value)) return true;
     if (value && IsMistakable(numeral)) return CorrectCopy(numeral) || InMyriads(*value);
     if (value && InMyriads(*value)) return true;
     return std::ranges::all_of(numeral.parts, [&](const std::string& part) {
-      return HoldsPart(WithoutLeadingZeros(part), clock, numeral.parts.size() == 1);
+      return HoldsPart(WithoutLeadingZeros(part), setting, numeral.parts.size() == 1);
     });
   }
 
@@ -203,24 +219,29 @@ class Pool {
            std::ranges::count(values_, Significant(value), Significant) > 0;
   }
 
-  bool HoldsPart(const std::string& digits, bool clock, bool alone) const {
+  bool HoldsPart(const std::string& digits, Setting setting, bool alone) const {
     constexpr int kLargestSpelt = 1000;
-    if (parts_.contains(digits) || (digits == "0" && (clock || !alone))) return true;
+    if (parts_.contains(digits) || (digits == "0" && (setting.clock || !alone))) return true;
     int value = 0;
     if (digits.size() > 4 || !absl::SimpleAtoi(digits, &value)) return false;
     const auto has = [&](int other) { return parts_.contains(absl::StrCat(other)); };
-    if (clock && value <= 24 && has(value < 12 ? value + 12 : value - 12)) return true;
+    if (setting.clock && value <= 24 && has(value < 12 ? value + 12 : value - 12)) return true;
     if (value > 1900 && value < 2000 && value % 10 == 0 && has(value % 100))
       return true;  // The 90s.
-    if (!alone || value > kLargestSpelt) return false;
+    Conventions& target = Conventions::Of(languages_.target);
+    if (setting.date && value >= 1 && value <= 12 && BeginsAWord(target.MonthStem(value)))
+      return true;
+    return alone && value <= kLargestSpelt &&
+           std::ranges::any_of(target.Stems(value),
+                               [&](const std::string& stem) { return BeginsAWord(stem); });
+  }
+
+  bool BeginsAWord(std::string_view stem) const {
     const std::string text = ToLower(JoinWords(draft_), languages_.target);
-    return std::ranges::any_of(
-        Conventions::Of(languages_.target).Stems(value), [&](const std::string& stem) {
-          for (size_t at = text.find(stem); at != text.npos; at = text.find(stem, at + 1)) {
-            if (!IsWordChar(CharBefore(text, at))) return true;
-          }
-          return false;
-        });
+    for (size_t at = text.find(stem); at != text.npos; at = text.find(stem, at + 1)) {
+      if (!IsWordChar(CharBefore(text, at))) return true;
+    }
+    return false;
   }
 
   Draft& draft_;
@@ -246,6 +267,12 @@ bool SpeaksOfTime(const Prompt& prompt, size_t index) {
   return false;
 }
 
+// "12/31/2025", "2025-12-31" or "31.12.2025".
+bool MayBeInADate(const Prompt& prompt, Range word) {
+  return IsAmong(CharBefore(prompt.text, word.begin), U"/-") ||
+         CharAt(prompt.text, word.end) == '/' || std::ranges::count(word.In(prompt.text), '.') == 2;
+}
+
 }  // namespace
 
 std::string LocalizeNumber(std::string_view word, Languages languages) {
@@ -257,24 +284,6 @@ std::string LocalizeNumber(std::string_view word, Languages languages) {
                       Localized(numerals[0], languages));
   }
   return localized;
-}
-
-void DropInventedCurrencies(const Prompt& prompt, Draft& draft) {
-  // Only in Latin script can we see that the source names no currency.
-  const auto may_be_money = [](char32_t c) { return IsCurrency(c) || (IsLetter(c) && c > 0x24F); };
-  for (size_t at = draft.size(); at-- > 1;) {
-    const Word& before = draft[at - 1];
-    if (draft[at].fixed || !(before.is_object() || IsDigit(CharAt(before.text, 0)))) continue;
-    if (!IsListed(" $ € £ dollar dollars dolari euro euros eur usd ",
-                  absl::AsciiStrToLower(draft[at].text)))
-      continue;
-    const std::string source = ToLower(prompt.text, "");
-    if (HasAny(source, may_be_money)) return;
-    for (const char* stem : {"dol", "dól", "eur", "avro", "usd", "buck", "pound", "gbp", "cent"}) {
-      if (absl::StrContains(source, stem)) return;
-    }
-    ReplaceWords(draft, {at, at + 1}, {});
-  }
 }
 
 std::vector<size_t> CheckNumbers(const Prompt& prompt, Languages languages, Draft& draft) {
@@ -296,7 +305,8 @@ std::vector<size_t> CheckNumbers(const Prompt& prompt, Languages languages, Draf
     }
     const auto holds = [&](std::string_view word) {
       return std::ranges::all_of(NumeralsOf(word), [&](const Numeral& numeral) {
-        return pool->Holds(numeral, SpeaksOfTime(prompt, index));
+        return pool->Holds(numeral, {SpeaksOfTime(prompt, index),
+                                     MayBeInADate(prompt, prompt.words[index].shown)});
       });
     };
     if (last > index && holds(joined)) {

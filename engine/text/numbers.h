@@ -13,11 +13,8 @@ namespace tercuman::text {
 std::string LocalizeNumber(std::string_view word, Languages languages);
 
 // The prompt's words, by index, that hold a number which is not in `draft` in any right form:
-// with other separators, spelt out, on the other clock, or counted in myriads. A number that the
-// model copied with separators that its readers would mistake is corrected in `draft`.
+// with other separators, spelt out, on the other clock, as a month, or counted in myriads. A number
+// that the model copied with separators that its readers would mistake is corrected in `draft`.
 std::vector<size_t> CheckNumbers(const Prompt& prompt, Languages languages, Draft& draft);
-
-// Models add dollars or euros to a bare price. This takes them off again.
-void DropInventedCurrencies(const Prompt& prompt, Draft& draft);
 
 }  // namespace tercuman::text

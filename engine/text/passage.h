@@ -22,8 +22,9 @@ struct Syntax {
 // Something that the model does not translate. It is one kObject in its passage's text.
 struct Span {
   enum class Kind {
-    kLiteral,     // Code, a placeholder, an amount, a name.
+    kLiteral,     // Code, a placeholder, a name.
     kCount,       // A placeholder for a whole number.
+    kAmount,      // Of dollars, euros or pounds.
     kAddress,     // Whatever touches its end would become part of it.
     kForeign,     // Characters that the model cannot read or write.
     kDecoration,  // An emoji or a picture, which is no part of a sentence that it begins or ends.
@@ -34,7 +35,7 @@ struct Span {
   size_t offset = 0;
   Kind kind = Kind::kLiteral;
   bool ordered = false;     // It means something else if it passes another such span: "%s".
-  std::string replacement;  // Of a term.
+  std::string replacement;  // Of a term. For an amount, its sign.
   bool readable = false;    // The model knows all the replacement's characters.
 
   Range range() const { return {offset, offset + kObjectText.size()}; }

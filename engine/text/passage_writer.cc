@@ -61,6 +61,10 @@ size_t PassageWriter::AddSyntax(size_t at, size_t end) {
     }
     return message->range.end;
   }
+  if (rest.starts_with("\\'") || rest.starts_with("\\\"")) {  // As in Android's strings.
+    AddCharacter({at, at + 2}, rest[1]);
+    return at + 2;
+  }
   if (!region_.syntax.in_message) return at;
   if (rest.starts_with("''")) {
     AddCharacter({at, at + 2}, '\'');

@@ -3,10 +3,10 @@
 #include <unicode/uchar.h>
 
 #include <algorithm>
-#include <string>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "engine/text/placeholders.h"
 
 // Each Match function here takes the text from the offset on, and gives a size as `end`.
 namespace tercuman::text {
@@ -14,81 +14,16 @@ namespace {
 
 using Kind = Span::Kind;
 
-constexpr size_t kLongestPlaceholder = 256;
+constexpr size_t kLongestPath = 256;
 constexpr size_t kLongestWord = 64;  // In characters. Anything longer is data.
 
 constexpr std::string_view kDomainsAndExtensions =
-    " com org net edu gov int info biz io dev app ai co eu uk de fr ro tr es it nl ch ru jp cn ca "
-    "au"
-    " txt pdf csv tsv json xml html htm css js ts py md yml yaml toml ini cfg conf log zip gz tar"
-    " png jpg jpeg gif svg doc docx xls xlsx ppt pptx exe dll sh php mp3 mp4 ";
+    " com org net edu gov int info biz io dev app ai co eu uk de fr ro tr es it nl ch ru jp cn ca"
+    " au txt pdf csv tsv json xml html htm css js ts py md yml yaml toml ini cfg conf log zip gz"
+    " tar png jpg jpeg gif svg doc docx xls xlsx ppt pptx exe dll sh php mp3 mp4 cc cpp java rs rb"
+    " jsx tsx sql env lock ";
 
-bool IsAlnum(char32_t c) { return c < 0x80 && absl::ascii_isalnum(c); }
-bool IsIdentifierChar(char32_t c) { return IsAlnum(c) || c == '_'; }
 bool IsTokenChar(char32_t c) { return IsWordChar(c) || IsAmong(c, U"._+-"); }
-
-// The size of what the bracket at the start of `text` encloses, with both ends, or 0.
-size_t Bracketed(std::string_view text, char open, char close) {
-  constexpr int kDeepest = 4;
-  text = text.substr(0, kLongestPlaceholder);
-  int depth = 0;
-  for (size_t at = 0; at < text.size() && text[at] != '\n'; ++at) {
-    if (text[at] == open && ++depth > kDeepest) break;
-    if (text[at] == close && --depth == 0) return at + 1;
-  }
-  return 0;
-}
-
-bool NamesACount(std::string_view placeholder) {
-  const std::string lower = absl::AsciiStrToLower(placeholder);
-  for (const Range word : SplitWords(lower)) {
-    if (IsListed(" n count num number qty quantity total ", word.In(lower))) return true;
-  }
-  return absl::StrContains(placeholder, "Count");
-}
-
-PatternMatch MatchBraces(std::string_view text) {
-  const size_t size = Bracketed(text, '{', '}');
-  if (size == 0) return {};
-  const std::string_view whole = text.substr(0, size);
-  const bool doubled = whole.starts_with("{{");
-  const std::string_view inside = absl::StripAsciiWhitespace(
-      Range{whole.find_first_not_of('{'), size - (doubled ? 2 : 1)}.In(whole));
-  if (whole.starts_with("{%") ||
-      (doubled && (IsAmong(CharAt(inside, 0), U"#/^") || inside == "else" || inside == "end" ||
-                   inside.starts_with("if ") || inside.starts_with("range ")))) {
-    return {size, Kind::kControl};
-  }
-  const std::string_view name = inside.substr(0, inside.find_first_of(",:!|"));
-  const bool is_prose = absl::StrContains(absl::StripAsciiWhitespace(name), ' ');
-  if (!doubled && !whole.starts_with("{#") && is_prose) return {};
-  return {size, NamesACount(whole) ? Kind::kCount : Kind::kLiteral, name.empty()};
-}
-
-PatternMatch MatchPercent(std::string_view text, char32_t before) {
-  if (text.starts_with("%%")) return {2};
-  if (IsDigit(before)) return {};  // "20%off".
-  if (text.starts_with("%{")) {
-    const size_t size = Bracketed(text.substr(1), '{', '}');
-    return {size == 0 ? 0 : size + 1};
-  }
-  text = text.substr(0, kLongestPlaceholder);
-  if (const size_t end = SkipWhile(text, 1, IsIdentifierChar);
-      end > 3 && CharAt(text, end) == '%' && !IsLower(CharAt(text, end + 1))) {
-    return {end + 1};  // "%PATH%".
-  }
-  const size_t digits_end = SkipWhile(text, 1, IsDigit);
-  size_t at = 1;
-  if (digits_end > 1 && CharAt(text, digits_end) == '$') at = digits_end + 1;
-  if (CharAt(text, 1) == '(') at += Bracketed(text.substr(1), '(', ')');
-  const bool ordered = at == 1;
-  at = SkipWhile(text, at, [](char32_t c) { return IsAmong(c, U"-+#',*.0123456789"); });
-  at = SkipWhile(text, at, [](char32_t c) { return IsAmong(c, U"hlzjL"); });
-  if (const char32_t type = CharAt(text, at); IsAmong(type, U"diuoxXfFeEgGcspqrv@")) {
-    return {at + 1, IsAmong(type, U"diu") ? Kind::kCount : Kind::kLiteral, ordered};
-  }
-  return {digits_end == 2 && !IsPunctuation(CharAt(text, 2)) ? digits_end : 0};  // Qt's "%1".
-}
 
 // The end of the digits at `at`, with their separators.
 size_t SkipNumber(std::string_view text, size_t at) {
@@ -122,16 +57,6 @@ size_t NumberThenSign(std::string_view text) {
   return IsCurrency(CharAt(text, at)) && !begins_another ? end : 0;
 }
 
-PatternMatch MatchDollar(std::string_view text) {
-  const char32_t second = CharAt(text, 1);
-  if (second == '{' || second == '(') {
-    const size_t size = Bracketed(text.substr(1), text[1], second == '{' ? '}' : ')');
-    return {size == 0 ? 0 : size + 1};
-  }
-  if (!IsIdentifierChar(second) || IsDigit(second)) return {SignThenNumber(text)};
-  return {SkipWhile(text, 1, IsIdentifierChar), Kind::kAddress};
-}
-
 // Where an address that goes on at `at` ends: not with punctuation or a bracket of the sentence's.
 size_t SkipAddress(std::string_view text, size_t at) {
   int depth = 0;
@@ -147,9 +72,33 @@ size_t SkipAddress(std::string_view text, size_t at) {
   return end;
 }
 
-// "AB-1234", "user_id" and "9f86d081", but not "1990s", "10MB" or "20-year-old".
+// The same for a Windows path, whose folders may have a space: "C:\Program Files\App".
+size_t SkipWindowsPath(std::string_view text, size_t at) {
+  while (true) {
+    at = SkipAddress(text, at);
+    if (CharAt(text, at) != ' ') return at;
+    const size_t next = SkipWhile(text, at + 1, IsWordChar);
+    if (next == at + 1 || CharAt(text, next) != '\\') return at;
+    at = next;
+  }
+}
+
+bool EndsAsAddress(std::string_view token) {
+  const size_t dot = token.rfind('.');
+  return dot != token.npos && dot > 1 && IsListed(kDomainsAndExtensions, token.substr(dot + 1));
+}
+
+// "user_id", "getUserName" and "user.profile.name", but not "iPhone" or "e.g".
+bool IsIdentifier(std::string_view token) {
+  const size_t lower = SkipWhile(token, 0, IsLower);
+  const bool is_dotted = std::ranges::count(token, '.') >= 2 && CharAt(token, lower) == '.' &&
+                         !absl::StrContains(token, "..");
+  return absl::StrContains(token, '_') ||
+         (lower >= 3 && (is_dotted || IsUpper(CharAt(token, lower))));
+}
+
+// "AB-1234" and "9f86d081", but not "1990s", "10MB" or "20-year-old".
 bool IsCode(std::string_view token) {
-  if (absl::StrContains(token, '_')) return true;
   int turns = 0;  // Between letters and digits.
   size_t lower_run = 0;
   size_t longest_lower_run = 0;
@@ -174,30 +123,27 @@ PatternMatch MatchToken(std::string_view text) {
       text.substr(0, SkipBackWhile(text, run, [](char32_t c) { return !IsWordChar(c); }));
   const std::string_view rest = text.substr(run);
   if (rest.starts_with("://") || (token == "mailto" && rest.starts_with(':')) ||
-      token.starts_with("www.") || (token.size() == 1 && rest.starts_with(":\\"))) {
+      token.starts_with("www.")) {
     return {SkipAddress(text, token.size()), Kind::kAddress};
   }
+  if (token.size() == 1 && rest.starts_with(":\\"))
+    return {SkipWindowsPath(text, 1), Kind::kAddress};
   if (rest.starts_with('@') && IsWordChar(CharAt(rest, 1))) {
     const size_t end = SkipWhile(text, run + 1, IsTokenChar);
     return {SkipBackWhile(text, end, [](char32_t c) { return !IsWordChar(c); }), Kind::kAddress};
   }
-  if (const size_t dot = token.rfind('.');
-      dot != token.npos && dot > 1 && IsListed(kDomainsAndExtensions, token.substr(dot + 1))) {
+  if (EndsAsAddress(token)) {
     return {rest.starts_with('/') ? SkipAddress(text, run) : token.size(), Kind::kAddress};
   }
-  if (const size_t amount = std::max(SignThenNumber(text), NumberThenSign(text))) return {amount};
-  return {IsCode(token) ? token.size() : 0};
-}
-
-// A tag that is only text here, such as "<b>" or "</s>".
-PatternMatch MatchAngles(std::string_view text) {
-  if (!IsAlnum(CharAt(text, text.starts_with("</") ? 2 : 1))) return {};
-  const size_t size = Bracketed(text, '<', '>');
-  const std::string_view whole = text.substr(0, size);
-  if (absl::StrContains(whole, ' ') && !absl::StrContains(whole, "=\"") && !whole.ends_with("/>")) {
-    return {};
+  if (rest.starts_with('/')) {  // "src/main.cc", but not "and/or".
+    const size_t end = SkipAddress(text.substr(0, kLongestPath), run);
+    if (EndsAsAddress(text.substr(0, end))) return {end, Kind::kAddress};
   }
-  return {size, Kind::kLiteral, true};
+  if (const size_t amount = std::max(SignThenNumber(text), NumberThenSign(text))) {
+    return {amount, Kind::kAmount};
+  }
+  if (rest.starts_with("()")) return {run + 2};
+  return {IsIdentifier(token) || IsCode(token) ? token.size() : 0};
 }
 
 bool IsPictograph(char32_t c) {
@@ -227,43 +173,33 @@ PatternMatch MatchRule(std::string_view text) {
   return {is_rule ? end : 0, Kind::kDecoration};
 }
 
+// "@anna.k", "@string/name", "#spring_sale".
+size_t MentionSize(std::string_view text) {
+  if (!IsAmong(text[0], U"@#") || !(IsLetter(CharAt(text, 1)) || CharAt(text, 1) == '_')) return 0;
+  size_t end = 0;
+  do {
+    end = SkipWhile(text, end + 1, [](char32_t c) { return IsWordChar(c) || c == '_'; });
+  } while (text[0] == '@' && IsAmong(CharAt(text, end), U"./-") && IsLower(CharAt(text, end + 1)));
+  return end;
+}
+
+// "/var/log", "./build", "~/.bashrc".
+size_t PathSize(std::string_view text) {
+  const bool is_relative =
+      text.starts_with("./") || text.starts_with("../") || text.starts_with("~/");
+  if (!is_relative && !text.starts_with('/')) return 0;
+  const size_t name = text.find('/') + 1;
+  const size_t end = SkipWhile(text, name, IsTokenChar);
+  return end > name && (is_relative || CharAt(text, end) == '/') ? SkipAddress(text, name) : 0;
+}
+
 PatternMatch MatchSign(std::string_view text, char32_t before) {
-  const char32_t second = CharAt(text, 1);
-  const bool starts_word = !IsTokenChar(before) && before != '/';
-  switch (text[0]) {
-    case '{':
-      return MatchBraces(text);
-    case '%':
-      return MatchPercent(text, before);
-    case '$':
-      return MatchDollar(text);
-    case '<':
-      return MatchAngles(text);
-    case '\\':
-      return {IsAmong(second, U"nrt") ? size_t{2} : 0, Kind::kDecoration};
-    case '`':
-      return {text.substr(0, kLongestPlaceholder).find('`', 1) + 1};
-    case '@':
-    case '#':
-      if (!starts_word || !(IsLetter(second) || second == '_')) return {};
-      return {SkipWhile(text, 1, [](char32_t c) { return IsWordChar(c) || c == '_'; }),
-              Kind::kAddress};
-    case '/': {
-      const size_t end = SkipWhile(text, 1, IsTokenChar);
-      const bool is_path = starts_word && end > 1 && CharAt(text, end) == '/';
-      return {is_path ? SkipAddress(text, end) : 0, Kind::kAddress};
-    }
-    case ':': {
-      const size_t end = SkipWhile(text, 1, IsIdentifierChar);
-      if (starts_word && end > 2 && CharAt(text, end) == ':') return {end + 1, Kind::kDecoration};
-      const size_t face = second == '-' ? 3 : 2;
-      const bool is_face = IsSpace(before) && IsAmong(CharAt(text, face - 1), U")(DP") &&
-                           !IsWordChar(CharAt(text, face));
-      return {is_face ? face : 0, Kind::kDecoration};
-    }
-    default:
-      return {SignThenNumber(text)};
+  if (const PatternMatch match = MatchPlaceholder(text, before); match.end > 0) return match;
+  if (!IsTokenChar(before) && before != '/') {
+    if (const size_t size = std::max(MentionSize(text), PathSize(text)))
+      return {size, Kind::kAddress};
   }
+  return {SignThenNumber(text), Kind::kAmount};
 }
 
 PatternMatch MatchWord(std::string_view text, bool starts_token) {

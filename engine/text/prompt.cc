@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "engine/text/currencies.h"
 
 namespace tercuman::text {
 namespace {
@@ -88,7 +89,7 @@ std::string Quieten(std::string_view word, bool is_first, std::string_view langu
 
 }  // namespace
 
-Prompt MakePrompt(const Sentence& sentence, Range range, std::string_view language,
+Prompt MakePrompt(const Sentence& sentence, Range range, Languages languages,
                   const Disguise& disguise) {
   Prompt prompt;
   const std::vector<Range> words = SplitWords(range.In(sentence.text));
@@ -103,27 +104,38 @@ Prompt MakePrompt(const Sentence& sentence, Range range, std::string_view langua
   for (const size_t index : disguise.held_numbers) prompt.words[index].role = Role::kNumber;
   FindShouting(sentence.text, prompt);
 
+  if (disguise.framed) prompt.frame = HasAny(sentence.text, IsDoubleQuote) ? "()" : "\"\"";
+  prompt.text = prompt.frame.substr(0, 1);
+
   StandIns stand_ins(sentence);
   const PromptWord* last = nullptr;
   for (PromptWord& word : prompt.words) {
     std::string shown;
+    std::string_view sign;
     if (word.role == Role::kPlain) {
       const std::string_view text = word.source.In(sentence.text);
-      shown = word.shouted ? Quieten(text, last == nullptr, language) : text;
+      shown = word.shouted ? Quieten(text, last == nullptr, languages.source) : text;
     } else if (word.role == Role::kTerm) {
       shown = word.span->replacement;
     } else if (word.role == Role::kNumber || word.span->kind == Span::Kind::kCount) {
       shown = disguise.names ? stand_ins.Label() : stand_ins.Number();
+    } else if (word.span->kind == Span::Kind::kAmount && !disguise.names &&
+               KnowsCurrencyNames(languages.target)) {
+      // A model builds a better sentence around "$47" than around "X1".
+      sign = word.span->replacement;
+      shown = stand_ins.Number();
     } else {
       shown = disguise.names ? stand_ins.Name() : stand_ins.Label();
     }
     const bool would_join =
         IsWordChar(CharBefore(prompt.text, prompt.text.size())) && IsWordChar(CharAt(shown, 0));
     if (last != nullptr && (last->source.end < word.source.begin || would_join)) prompt.text += ' ';
+    prompt.text += sign;
     word.shown = Range{0, shown.size()}.Shifted(prompt.text.size());
     prompt.text += shown;
     last = &word;
   }
+  if (disguise.framed) prompt.text += prompt.frame.back();
   return prompt;
 }
 

@@ -13,9 +13,11 @@ struct Languages {
   std::string_view target;
 };
 
-// How the parts of a sentence that must survive are shown to the model.
+// How a sentence, and the parts of it that must survive, are shown to the model.
 struct Disguise {
-  bool names = false;                // Made-up names stand in, not "X1", numbers and terms.
+  bool names = false;  // Made-up names stand in, not "X1", numbers and terms.
+  // In quotation marks or brackets. A model then keeps closer to the words, as for a citation.
+  bool framed = false;
   std::vector<size_t> held_numbers;  // The words, by index, that are numbers to stand in for too.
 };
 
@@ -39,12 +41,14 @@ struct Prompt {
   std::string text;
   std::vector<PromptWord> words;
   bool all_shouted = false;
+  std::string_view
+      frame;  // The two characters around the text that are not the sentence's, if any.
 
   std::string_view Shown(const PromptWord& word) const { return word.shown.In(text); }
 };
 
 // No stand-in occurs in the text itself. The prompt points into `sentence`.
-Prompt MakePrompt(const Sentence& sentence, Range range, std::string_view language,
+Prompt MakePrompt(const Sentence& sentence, Range range, Languages languages,
                   const Disguise& disguise);
 
 }  // namespace tercuman::text

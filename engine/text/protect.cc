@@ -3,6 +3,7 @@
 #include <unicode/uchar.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "engine/text/patterns.h"
@@ -20,7 +21,7 @@ struct Found {
 
 // What says the same in ASCII, for punctuation that a model lacks.
 char PlainForm(char32_t c) {
-  if (IsQuote(c)) return IsAmong(c, U"‘’‚‛‹›") ? '\'' : '"';
+  if (IsQuote(c)) return IsDoubleQuote(c) ? '"' : '\'';
   return u_charType(c) == U_DASH_PUNCTUATION ? '-' : 0;
 }
 
@@ -65,6 +66,7 @@ class Protector {
           !HasAny(target, [&](char32_t c) { return IsUnknown(c) || c == kObject; });
       return {{unit.begin, term.end}, {0, Kind::kTerm, false, target, readable}};
     }
+    if (pattern.end > 0 && pattern.kind == Kind::kAmount) return Amount({unit.begin, pattern.end});
     if (pattern.end > 0) return {{unit.begin, pattern.end}, {0, pattern.kind, pattern.ordered}};
     if (!HasAny(unit.In(text_), [&](char32_t c) { return IsUnknown(c); })) return {};
     const char32_t c = CharAt(text_, unit.begin);
@@ -80,8 +82,14 @@ class Protector {
       return word.size() <= 1 || HasAny(word.In(text_), IsDigit);
     };
     if (belongs(before) || c == U'™' || c == U'®' || c == U'℠') unit.begin = before.begin;
-    if (belongs(after)) unit.end = after.end;
+    if (belongs(after) && MatchPattern(text_, after.begin).end == 0) unit.end = after.end;
     return {unit, {0, Kind::kForeign}};
+  }
+
+  Found Amount(Range range) const {
+    const char32_t sign = CharAt(text_, SkipWhile(text_, range.begin, std::not_fn(IsCurrency)));
+    if (!IsAmong(sign, U"$€£") || IsUnknown(sign)) return {range};
+    return {range, {.kind = Kind::kAmount, .replacement = ToUtf8(sign)}};
   }
 
   // The first tag after `offset`, or the end of the text.
@@ -104,6 +112,7 @@ class Protector {
       const Range piece = Trim(text_, {at, end});
       at = end;
       if (piece.empty()) continue;
+      if (piece != found.range && found.span.kind == Kind::kAmount) found.span = {};
       if (JoinsLast(piece, found.span)) {
         Span& last = found_.back().span;
         found_.back().range.end = piece.end;

@@ -4,11 +4,20 @@
 #include <numeric>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 
 namespace tercuman::text {
 namespace {
 
 constexpr float kWeakestLink = 0.03F;
+
+// As "47" is of "147" and of "47,50".
+bool IsPartOfANumber(std::string_view text, Range range) {
+  const char32_t after = CharAt(text, range.end);
+  if (!IsDigit(text[range.begin])) return IsDigit(after);
+  return IsDigit(CharBefore(text, range.begin)) || IsDigit(after) ||
+         (IsAmong(after, U".,") && IsDigit(CharAt(text, range.end + 1)));
+}
 
 // Where the prompt's stand-ins occur, even inside a word, as in "X1s". In order.
 std::vector<Range> FindStandIns(const Prompt& prompt, std::string_view text) {
@@ -19,9 +28,8 @@ std::vector<Range> FindStandIns(const Prompt& prompt, std::string_view text) {
     if (lower.empty()) lower = absl::AsciiStrToLower(text);
     const std::string wanted = absl::AsciiStrToLower(prompt.Shown(word));
     for (size_t at = lower.find(wanted); at != lower.npos; at = lower.find(wanted, at + 1)) {
-      const bool in_number = (IsDigit(wanted.front()) && IsDigit(CharBefore(text, at))) ||
-                             IsDigit(CharAt(text, at + wanted.size()));
-      if (!in_number) found.push_back({at, at + wanted.size()});
+      const Range range = {at, at + wanted.size()};
+      if (!IsPartOfANumber(text, range)) found.push_back(range);
     }
   }
   std::ranges::sort(found, {}, &Range::begin);
@@ -55,6 +63,41 @@ std::vector<size_t> WordsOfTokens(const Prompt& prompt, const std::vector<Range>
     words.push_back(word);
   }
   return words;
+}
+
+float Grounding(const Output& output) {
+  size_t sum = 0;
+  for (size_t t = 0; t < output.tokens.size(); ++t) {
+    const auto row = output.attention.subspan(t * output.stride, output.prompt_tokens.size());
+    sum = std::accumulate(row.begin(), row.end(), sum);
+  }
+  return static_cast<float>(sum) / UINT8_MAX / output.tokens.size();
+}
+
+void TakeOffFrame(const Prompt& prompt, Draft& draft) {
+  const auto count = [&](std::string_view word) {
+    return std::ranges::count(draft, word, &Word::text);
+  };
+  // One pair of the prompt's brackets is the frame.
+  const auto opens = count("(") + 1 - std::ranges::count(prompt.text, '(');
+  auto closes = count(")") + 1 - std::ranges::count(prompt.text, ')');
+  for (size_t at = draft.size(); at-- > 0;) {
+    const std::string& word = draft[at].text;
+    const bool is_frame = prompt.frame == "()" ? (word == ")" && closes-- > 0) ||
+                                                     (word == "(" && at == 0 && opens > 0)
+                                               : IsDoubleQuote(CharAt(word, 0));
+    if (is_frame) ReplaceWords(draft, {at, at + 1}, {});
+  }
+}
+
+// Models put a space before a comma or a last quotation mark where no language has one.
+void CloseUp(const Prompt& prompt, Draft& draft) {
+  for (Word& word : draft) {
+    const bool is_stray = word.text == "," ? !absl::StrContains(prompt.text, " ,")
+                                           : &word == &draft.back() && word.text == "\"" &&
+                                                 !prompt.text.ends_with(" \"");
+    if (is_stray) word.space.clear();
+  }
 }
 
 void AddLinks(const Prompt& prompt, const Output& output, const std::vector<Range>& words,
@@ -98,8 +141,13 @@ Reading ReadOutput(const Prompt& prompt, const Output& output) {
     reading.draft.push_back({std::move(space), std::string(is_text ? word.In(text) : "")});
     end = word.end;
   }
-  if (!output.attention.empty()) AddLinks(prompt, output, words, reading);
+  if (!output.attention.empty()) {
+    AddLinks(prompt, output, words, reading);
+    reading.grounding = Grounding(output);
+  }
   std::erase_if(reading.draft, [](const Word& word) { return word.text.empty(); });
+  if (!prompt.frame.empty()) TakeOffFrame(prompt, reading.draft);
+  CloseUp(prompt, reading.draft);
   return reading;
 }
 

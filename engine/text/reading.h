@@ -26,6 +26,9 @@ struct Reading {
 
   // For each word of the prompt, the attention that it got from all words. Empty without attention.
   std::vector<float> coverage;
+
+  // The share of all attention that went to the prompt, and not to the tokens around it.
+  float grounding = 1;
 };
 
 // Splits the output into words, and links them to the prompt's.

@@ -69,7 +69,8 @@ class Restorer {
 
   void DropInventedLabels() {
     Drop([&](const Word& word) {
-      return !word.fixed && IsLabel(word.text) && !absl::StrContains(sentence_.text, word.text);
+      return !word.fixed && (word.text == "X" || IsLabel(word.text)) &&
+             !absl::StrContains(sentence_.text, word.text);
     });
   }
 
@@ -124,18 +125,12 @@ class Restorer {
     ReplaceWords(draft_, run, WordsFor(word));
   }
 
-  const Span* SpanOf(const Word& word) const {
-    if (!word.is_object()) return nullptr;
-    return &*std::ranges::lower_bound(sentence_.spans, word.links[0].source.begin, {},
-                                      &Span::offset);
-  }
-
   // "%s" and "%d" are filled in by position, so swapping them would break the caller's program.
   void KeepOrder() {
     std::vector<Link*> places;
     std::vector<Link> links;
     for (Word& word : draft_) {
-      if (const Span* span = SpanOf(word); span == nullptr || !span->ordered) continue;
+      if (const Span* span = SpanOf(sentence_, word); span == nullptr || !span->ordered) continue;
       places.push_back(word.links.data());
       links.push_back(word.links[0]);
     }
@@ -152,6 +147,7 @@ class Restorer {
     if (left.is_object() && right.is_object()) {
       return left.links[0].source.end == right.links[0].source.begin;
     }
+    if (left.is_object() && SpanOf(sentence_, left)->kind == Span::Kind::kAmount) return false;
     const Range span = (left.is_object() ? left : right).links[0].source;
     const Range touched = left.is_object()
                               ? Range{span.end, SkipWhile(text, span.end, IsWordChar)}
@@ -167,7 +163,7 @@ class Restorer {
       if (!left.is_object() && !right.is_object()) continue;
       if (left.is_spaced() && right.is_spaced()) {
         right.space = TouchedInSource(left, right) ? "" : " ";
-      } else if (left.is_object() && SpanOf(left)->kind == Span::Kind::kAddress &&
+      } else if (left.is_object() && SpanOf(sentence_, left)->kind == Span::Kind::kAddress &&
                  right.space.empty() && right.text == "-" && at + 1 < draft_.size() &&
                  draft_[at + 1].space.empty() &&
                  CharAt(sentence_.text, left.links[0].source.end) != '-') {

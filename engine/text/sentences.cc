@@ -5,9 +5,11 @@
 #include <unicode/utext.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "engine/text/lexicon.h"
 #include "engine/text/unicode.h"
@@ -85,7 +87,7 @@ class LineSplitter {
     for (size_t at = Begin(0); at < line_.size();) {
       while (icu_break != icu_breaks.end() && *icu_break < at) ++icu_break;
       const bool icu_says = icu_break != icu_breaks.end() && *icu_break == at && at > decided_;
-      if (at > body_ && (icu_says || BeginsNextItem(at))) {
+      if (at > body_ && (icu_says || BeginsNextItem(at) || FollowsHeadline(at))) {
         at = EndSentence(at);
       } else if (IsStop(CharAt(line_, at))) {
         at = PassStops(at);
@@ -130,6 +132,32 @@ class LineSplitter {
     if (lexicon_.dotted_ordinals && marker.punctuation == ".") return false;
     return marker.ordinal == list_.ordinal + 1 && marker.lettered == list_.lettered &&
            marker.punctuation == list_.punctuation;
+  }
+
+  // Text taken from a page runs its headlines into the first sentence, with no stop between.
+  bool FollowsHeadline(size_t at) const {
+    constexpr size_t kLongestHeadline = 120;
+    constexpr size_t kShortestSentence = 24;
+    if (lexicon_.after_headline.empty() || line_[at - 1] != ' ' || at - body_ > kLongestHeadline ||
+        !IsUpper(CharAt(line_, at)) || !IsLower(CharAt(line_, NextChar(line_, at)))) {
+      return false;
+    }
+    const std::string_view word = WordAfter(at);
+    if (!IsListed(lexicon_.after_headline, ToLower(word, language_))) return false;
+
+    // Or else the word begins a name or a label: "das Hotel Im Park", "wählen Sie Nach Datum".
+    const std::string_view headline = Range{body_, at - 1}.In(line_);
+    const char32_t last = CharBefore(line_, at - 1);
+    const std::string_view sentence = line_.substr(at + word.size(), kReach);
+    return (IsWordChar(last) || IsQuote(last)) && !IsStarter(WordBefore(at - 1)) &&
+           !absl::StrContains(headline, " Sie ") && HasLowerCaseWord(headline) &&
+           sentence.starts_with(' ') && HasLowerCaseWord(sentence) &&
+           SkipWhile(sentence, 0, std::not_fn(IsStop)) >= kShortestSentence;
+  }
+
+  static bool HasLowerCaseWord(std::string_view text) {
+    return std::ranges::any_of(SplitWords(text),
+                               [&](Range word) { return IsLower(CharAt(text, word.begin)); });
   }
 
   // Returns the offset to go on from.
@@ -211,7 +239,8 @@ class LineSplitter {
       if (!IsLower(first)) return true;
       const bool is_name = marks == "!" && IsUpper(CharAt(stops.word_before, 0)) &&
                            stops.range.begin - stops.word_before.size() > body_;
-      return !stops.closed && !is_name && (StartsInLowerCase() || IsStarter(stops.word_after));
+      return !stops.closed && !is_name &&
+             (marks != "!" || StartsInLowerCase() || IsStarter(stops.word_after));
     }
     if (marks != ".") {
       const bool has_full_stop = std::ranges::count(marks, '.') > 3;

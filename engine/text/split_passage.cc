@@ -1,11 +1,13 @@
 #include "engine/text/split_passage.h"
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "engine/text/clauses.h"
+#include "engine/text/lexicon.h"
 #include "engine/text/sentences.h"
 
 namespace tercuman::text {
@@ -53,6 +55,38 @@ Range TrimOrnaments(const Passage& passage, Range range, std::string_view langua
     spans = spans.first(spans.size() - 1);
   }
   return range;
+}
+
+// In chat an emoji does for a full stop, and a model would drop one of the two sentences. It must
+// have a few words on each side and a capital after it, and not follow a word like "the".
+std::vector<Range> SplitAtOrnaments(const Passage& passage, Range range,
+                                    std::string_view language) {
+  const std::string_view text = passage.text;
+  std::vector<Range> parts;
+  for (const Span& span : SpansIn(passage, range)) {
+    if (span.kind != Span::Kind::kDecoration) continue;
+    const std::string_view before = Trim(text, {range.begin, span.offset}).In(text);
+    const Range after = Trim(text, {span.range().end, range.end});
+    const size_t space = before.rfind(' ');
+    if (space == before.npos || !IsUpper(CharAt(text, after.begin)) ||
+        !absl::StrContains(after.In(text), ' ') ||
+        IsCommonWord(before.substr(space + 1), language)) {
+      continue;
+    }
+    parts.push_back({range.begin, span.range().end});
+    range = after;
+  }
+  parts.push_back(range);
+  return parts;
+}
+
+// What is given to the model in one piece, with any ornaments.
+std::vector<Range> PartsOf(const Passage& passage, Range sentence, std::string_view language) {
+  std::vector<Range> parts;
+  for (const Range clause : SplitIntoClauses(passage.text, sentence, language, kMaxSentenceBytes)) {
+    std::ranges::copy(SplitAtOrnaments(passage, clause, language), std::back_inserter(parts));
+  }
+  return parts;
 }
 
 // The indexes of the marks of the sentence at `range`: those inside its `source`, and those at its
@@ -108,7 +142,7 @@ void SplitPassage(Passage passage, std::string_view source, std::string_view lan
   const std::string_view text = passage.text;
   size_t first_free_mark = 0;
   for (const Range whole : SplitSentences(text, language)) {
-    for (const Range part : SplitIntoClauses(text, whole, language, kMaxSentenceBytes)) {
+    for (const Range part : PartsOf(passage, whole, language)) {
       const Range range = TrimOrnaments(passage, part, language);
       const bool has_term =
           std::ranges::count(SpansIn(passage, range), Span::Kind::kTerm, &Span::kind) > 0;

@@ -25,6 +25,12 @@ constexpr std::string_view kPhrasing = " b i u em strong span sub sup ";
 bool IsTagSpace(char32_t c) { return c < 0x80 && absl::ascii_isspace(c); }
 bool IsNameChar(char32_t c) { return !IsTagSpace(c) && c != '/' && c != '>' && c != '<'; }
 
+// Whether an element's content is an exponent, an index or the number of a footnote.
+bool BeginsWithIndex(std::string_view content) {
+  const size_t end = SkipWhile(content, 0, [](char32_t c) { return c != '<' && !IsLetter(c); });
+  return end > 0 && content.substr(end, 2) == "</";
+}
+
 // A tag with no content is a line break, a word or a point, by what it is and what it touches.
 void WriteEmptyTag(const Tag& tag, const TagReader& reader, PassageWriter& writer) {
   const std::string_view source = reader.source();
@@ -70,7 +76,12 @@ std::optional<Tag> TagReader::At(size_t offset) {
   if (tag.kind == Tag::Kind::kStart && format_ != Format::kXml && IsNamed(tag, kVoid)) {
     tag.kind = Tag::Kind::kEmpty;
   }
-  tag.opaque = tag.kind != Tag::Kind::kEnd && (tag.opaque || IsNamed(tag, kCode));
+  const bool is_index = tag.kind == Tag::Kind::kStart && IsNamed(tag, " sub sup ") &&
+                        BeginsWithIndex(source_.substr(at));
+  if (IsNamed(tag, " svg ") || (is_index && !IsWordChar(CharBefore(source_, offset)))) {
+    tag.span = Span::Kind::kDecoration;
+  }
+  tag.opaque = tag.kind != Tag::Kind::kEnd && (tag.opaque || is_index || IsNamed(tag, kCode));
   tag.block = IsNamed(tag, kBlock) && !(format_ == Format::kXml && IsNamed(tag, " link "));
   tag.phrasing = IsNamed(tag, kPhrasing);
   return tag;
@@ -135,7 +146,10 @@ void TagReader::NoteAttribute(Range name, Tag::Label label, Tag& tag) const {
   if (key == "translatable") tag.opaque |= value == "false";
   if (key != "class") return;
   for (const std::string_view word : absl::StrSplit(value, absl::ByAsciiWhitespace())) {
-    tag.opaque |= word == "notranslate";
+    // In these fonts a word is the name of an icon.
+    const bool is_icon = word.starts_with("material-icons") || word.starts_with("material-symbols");
+    if (is_icon) tag.span = Span::Kind::kDecoration;
+    tag.opaque |= is_icon || word == "notranslate";
   }
 }
 

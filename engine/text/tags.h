@@ -25,10 +25,11 @@ struct Tag {
   Kind kind = Kind::kOther;
   Range range;
   Range name;
-  bool opaque = false;        // Its element is code, or asks not to be translated.
-  bool block = false;         // HTML knows it as one that no sentence crosses.
-  bool phrasing = false;      // HTML knows it as part of a sentence.
-  std::vector<Label> labels;  // Its alt and title.
+  bool opaque = false;                     // Its element is code, or asks not to be translated.
+  bool block = false;                      // HTML knows it as one that no sentence crosses.
+  bool phrasing = false;                   // HTML knows it as part of a sentence.
+  Span::Kind span = Span::Kind::kLiteral;  // What its element is in a sentence, if it is opaque.
+  std::vector<Label> labels;               // Its alt and title.
 };
 
 // Reads the tags of one text from left to right, in time that is linear over all calls.

@@ -88,6 +88,8 @@ bool IsSpace(char32_t c) { return c < 0x80 ? absl::ascii_isspace(c) : u_isUWhite
 bool IsPunctuation(char32_t c) { return u_ispunct(c); }
 bool IsQuote(char32_t c) { return u_hasBinaryProperty(c, UCHAR_QUOTATION_MARK); }
 
+bool IsDoubleQuote(char32_t c) { return IsQuote(c) && !IsAmong(c, U"'‘’‚‛‹›"); }
+
 bool IsCurrency(char32_t c) { return c < 0x80 ? c == '$' : u_charType(c) == U_CURRENCY_SYMBOL; }
 
 bool IsLineEnd(char32_t c) {

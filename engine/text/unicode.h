@@ -38,6 +38,7 @@ bool IsSpace(char32_t c);
 bool IsLineEnd(char32_t c);
 bool IsPunctuation(char32_t c);
 bool IsQuote(char32_t c);
+bool IsDoubleQuote(char32_t c);
 bool IsCurrency(char32_t c);
 
 // Of a script that puts no spaces between words, or its punctuation.

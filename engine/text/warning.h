@@ -7,23 +7,14 @@ namespace tercuman {
 
 // What is still doubtful about a sentence after repair.
 enum class Warning {
-  kCut,           // It reached the caller's `max_tokens`.
-  kUntranslated,  // It is still in the source language.
-
-  // The attribute lets a switch leave out those that the API does not name yet.
-
-  // The model looped. With kUntranslated, the source is given in its place.
-  kRepetition [[maybe_unused]],
-  // Part of it seems to be missing.
-  kOmission [[maybe_unused]],
-  // A protected span is there, but we placed it because the model did not.
-  kSpanMisplaced [[maybe_unused]],
-  // A number of the source is not in it.
-  kNumberChanged [[maybe_unused]],
-  // The model needed a letter that it cannot write.
-  kLetterMissing [[maybe_unused]],
-  // A pair of tags is there, but around no words.
-  kTagMisplaced [[maybe_unused]],
+  kCut,            // It reached the caller's `max_tokens`.
+  kUntranslated,   // It is still in the source language.
+  kRepetition,     // The model looped. With kUntranslated, the source is given in its place.
+  kOmission,       // Part of it, or all, seems to be missing.
+  kSpanMisplaced,  // A protected span is there, but we placed it because the model did not.
+  kNumberChanged,  // A number of the source is not in it.
+  kLetterMissing,  // The model needed a letter that it cannot write.
+  kTagMisplaced,   // A pair of tags is there, but around no words.
 };
 inline constexpr size_t kWarningKinds = 8;
 

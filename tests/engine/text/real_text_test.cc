@@ -99,6 +99,19 @@ TEST_F(RealTextTest, ALineWithALetterGetsOneAtAnyBeamSize) {
   }
 }
 
+// Given these as they are, the model writes a hotel review.
+TEST_F(RealTextTest, AnInventedSentenceIsRepaired) {
+  ExpectKeeps("Parking in Frankfurt could soon be noticeably more expensive.",
+              {"Frankfurt", "teurer"});
+  ExpectKeeps("Nothing like student accommodation with a shared bathroom and kitchen.",
+              {"Student", "Küche"});
+}
+
+TEST_F(RealTextTest, NoPartOfAChatMessageIsDropped) {
+  ExpectKeeps("Great job 👍 Next one is due Friday", {"Arbeit 👍", "reitag"});
+  ExpectKeeps("@john.doe can you check the report? thx", {"@john.doe", "Bericht", "? "});
+}
+
 TEST_F(RealTextTest, CharactersThatTheModelLacksSurvive) {
   ExpectKeeps(
       "The cake is ready 🎂 and we have 12 plates. Bring the ladder 👩🏽‍🔧 tomorrow.",
@@ -129,6 +142,9 @@ TEST_F(RealTextTest, NumbersAndAmountsKeepTheirValues) {
   EXPECT_THAT(T("The shop opens at 9."), Not(HasSubstr("30")));
   ExpectKeeps("The repair costs $640 and the part costs £85.", {"$640", "£85"});
   EXPECT_THAT(T("The ticket costs $12 today."), Not(ContainsRegex("Euro|€")));
+  EXPECT_THAT(
+      T("The company raised $5 million and spent £2.5 billion."),
+      AllOf(ContainsRegex("\\$5 Mi.*£2\\.5 M"), Not(ContainsRegex("X|Dollar|Euro|Pfund|USD"))));
 }
 
 TEST_F(RealTextTest, AddressesAndPlaceholdersSurvive) {
@@ -192,6 +208,9 @@ TEST_F(RealTextTest, MarkupIsKeptAndItsTextTranslatedWhole) {
   EXPECT_THAT(T("Salt & pepper cost < 5 dollars."), Not(HasSubstr(";")));
   ExpectKeeps("Type <code>remove old files</code><br/>and wait.",
               {"<code>remove old files</code>", "<br/>", "warten"}, Format::kHtml);
+  ExpectKeeps("Water is H<sub>2</sub>O and the pool is 5 m<sup>2</sup>.",
+              {"H<sub>2</sub>O", "m<sup>2</sup>"}, Format::kHtml);
+  ExpectKeeps("Click <b>here</b> to continue.", {"<b>hier</b>"});
   EXPECT_EQ(T("<b>not closed", Format::kHtml), "<b>" + T("not closed"));
   EXPECT_THAT(T("## Getting started\n- Press **Start**\n1. Wait a moment", Format::kMarkdown),
               MatchesRegex("## [^\n]+\n- [^\n]*\\*\\*Start[^ ]*\\*\\*[^\n]*\n1\\. [^\n]+"));

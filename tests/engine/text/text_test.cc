@@ -76,6 +76,10 @@ TEST(SentencesTest, EndWhereAReaderWouldEndThem) {
            {"en", "Steps: open it. |1) Lift the lid |2) Pour the water"},
            {"en", "Well... maybe not. |Use System.Out here.|That is all."},
            {"de", "Am 3. Oktober kam z. B. Prof. Weber. |Er wurde 60. |Danach ging er."},
+           {"en", "can you look? |thx!!! |see you at Yahoo! later"},
+           {"de", "Brand im Hafen gelöscht |Nach zwei Tagen ist das Feuer endlich aus."},
+           {"de", "Bitte wählen Sie oben Nach Datum sortieren und danach die Spalte aus."},
+           {"de", "Das Hotel Im Park liegt nur wenige Minuten vom Bahnhof entfernt."},
            {"tr",
             "15. yüzyıl sonunda elma, armut vb. meyveler geldi. |II. Mehmet gördü. |Işık yok."},
            {"zh", "今天下雨。|你带伞了吗？|他说：“带了。”|好！"},
@@ -111,6 +115,13 @@ TEST(SpansTest, AreKeptAndProseIsNot) {
            "‹The train to› Łodz ‹runs if load› < 80.",
            "‹Write› </s> ‹or› <pad> ‹in box› 17.",
            "‹The› X1 ‹bag is› 100% ‹cotton, now› 20% ‹off for› {name} ‹and› X2.",
+           "‹Hi› [[user]], [CODE], :name, #{name}, *|FNAME|*, __name__ ‹and› $t(common.help).",
+           "<% if a %>‹Dear› <%= user.name %><% end %> ‹Page› %1 ‹of› %2.",
+           "‹Call› getUserName ‹or› close() ‹with› --save-dev, -f ‹and› user.profile.name.",
+           "‹Edit› ~/.bashrc, ./run, src/main.cc ‹and/or› C:\\Program Files\\App ‹for› @anna.k.",
+           "‹The area is› $a^2 + b_i$ ‹at› $5 ‹for the first and› 4$ ‹after›.",
+           "‹Open› {s://host/path ‹now›",
+           R"(‹Don›\'‹t say› \"‹yes›\" ‹now›)",
            "‹It is› {size}‹px wide›, {‹not a placeholder›}.",
            "- ‹First›\t‹Second›\n2) ‹Third› ==========",
            ("‹You have› {n, plural, offset:1 =0 {‹no mail›} other {# ‹letters from› {who}}} "
@@ -129,6 +140,30 @@ TEST(SpansTest, ALostOneIsPutBackWithAWarningAndAnExtraOneIsDropped) {
   EXPECT_LT(lost.score, 0.5);
   EXPECT_EQ(Translate({.texts = {"Send {file} now"}}, Saying("Sende X1 X1 X2 jetzt")).text,
             "Sende {file} jetzt");
+}
+
+TEST(SpansTest, AnAmountIsShownAsMoneyAndGainsNoSecondCurrency) {
+  for (const auto& [said, expected] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"Es kostet 47 Mio/. US/-/Dollar/.", "Es kostet £2.5 Mio."},
+           {"Es kostet £/47 Millionen/.", "Es kostet £2.5 Millionen."},
+           {"Cela fait 47 millions de livres sterling/.", "Cela fait £2.5 millions."},
+           {"Ein 47/-/Millionen/-/Pfund/-/Projekt/.", "Ein £2.5-Millionen-Projekt."},
+       }) {
+    const Translation translation =
+        Translate({.texts = {"It costs £2.5 million."}}, [&](const Job& job) {
+          EXPECT_THAT(SourceWords(job), ElementsAre(" It", " costs", " £", "47", " million", "."));
+          return Say(said, job);
+        });
+    EXPECT_EQ(translation.text, expected);
+  }
+  EXPECT_EQ(Translate({.texts = {"Pay $5 USD"}}, Saying("Zahle $/47 USD")).text, "Zahle $5 USD");
+  EXPECT_THAT(Translate({.texts = {"Pay $4.99"}}, Saying("Zahle 47,00")).warnings,
+              ElementsAre(Warning::kSpanMisplaced));
+}
+
+TEST(SpansTest, AnEmojiMayEndASentence) {
+  EXPECT_EQ(Respond({.texts = {"Great job 👍 Next one is due"}}).usage.sentences, 2);
+  EXPECT_EQ(Respond({.texts = {"Now tap the 🎂 Cake button"}}).usage.sentences, 1);
 }
 
 TEST(SpansTest, PositionalPlaceholdersKeepTheirOrder) {
@@ -168,6 +203,8 @@ TEST(MarkupTest, HtmlKeepsAllButItsText) {
            "<p translate=no>Keep</p>‹See› <span class='a notranslate'>Big Apple</span> ‹now›",
            ("<img alt=\"‹A red house›\" src=a.png> ‹Go› <a title='‹Next page›' href=x>‹on›</a> "
             "‹now›"),
+           "<p><span>‹Size›</span><span>‹Big›</span></p><i class=material-icons>delete</i> ‹Go›",
+           "‹H›<sub>2</sub>‹O covers› 5 ‹m›<sup>2</sup>.<sup>1</sup> ‹Or not›.",
            "<b>‹One here. Two›</b> ‹there›. <i>‹Three›. ‹Four›.</i>",
            "‹See› https://exa<b>mple</b>.com ‹and› {n, plural, one {<b>#</b> ‹file›}}",
        }) {
@@ -191,6 +228,12 @@ TEST(MarkupTest, TagsFollowTheirWords) {
                       ReverseWords)
                 .text,
             "svir <a>sbhe <i>guerr</i></a> gjb <b>bar</b>");
+}
+
+TEST(MarkupTest, InPlainTextOnlyPairsOfTagsFollowTheirWords) {
+  EXPECT_EQ(
+      Translate({.texts = {"<0>one</0> two <a href='x'>three</a> <id> four"}}, ReverseWords).text,
+      "sbhe <id> <a href='x'>guerr</a> gjb <0>bar</0>");
 }
 
 TEST(MarkupTest, AWrappedSentenceIsOne) {
@@ -222,6 +265,10 @@ TEST(MarkdownTest, KeepsAllButItsText) {
            "‹Read› [‹the› *‹guide›*](http://a.b/c_d \"‹A title›\") ‹and› ![‹a house›](h.png) ‹now›",
            ("‹See› [Label], [‹text›][label], <http://a.b> ‹and›[^1].\n\n[label]: /url\n[^1]: ‹A "
             "note›"),
+           "‹Read› [‹it›](/a (‹The guide›)) ‹on› $x_1 * y_1$.\n\n[a b]:\n  the-guide\n  'Its "
+           "title'\n",
+           "> [!NOTE]\n> ‹Mind this›\n\n:::tip ‹A title›\n‹And this›\n:::\n\n!!! note \"‹Care›\"\n "
+           "   ‹And that›",
            "| ‹Name› | ‹Price› |\n|---|--:|\n| ~~‹Red›~~ ‹apple› | 5 * 3 ‹each› |",
            "<div align=\"center\">\n‹Some› <b>‹bold›</b> ‹text›\n</div>\n\n‹A› ***‹b›*** _‹c›_ ‹d›",
        }) {
@@ -270,6 +317,7 @@ TEST(ChecksTest, AllowARightChangeOfANumbersForm) {
            {"It costs 3,300,114 now", "Es kostet 3 300 114 jetzt"},
            {"Come at 7:30 pm", "Komm um 19.30 Uhr"},
            {"Come at 9 am", "Komm um 9.00 Uhr"},
+           {"It ends on 12/31/2025", "Es endet am 31. Dezember 2025"},
            {"We have 3 cats", "Wir haben drei Katzen"},
            {"Use version 2.5", "Nimm Version 2.5"},
        }) {
@@ -283,7 +331,7 @@ TEST(ChecksTest, CorrectSeparatorsAndInventedCurrencies) {
   EXPECT_EQ(Translate({.texts = {"It holds 1,500 kg"}}, Saying("Es hält 1,500 kg")).text,
             "Es hält 1.500 kg");
   EXPECT_EQ(
-      Translate({.texts = {"It costs $640 or 12"}}, Saying("Es kostet X1 Euro oder 12 €")).text,
+      Translate({.texts = {"It costs $640 or 12"}}, Saying("Es kostet 47 Euro oder 12 €")).text,
       "Es kostet $640 oder 12");
   EXPECT_EQ(Translate({.texts = {"It costs 12 euros"}}, Saying("Es kostet 12 €")).text,
             "Es kostet 12 €");
@@ -303,6 +351,7 @@ TEST(ChecksTest, EachFaultIsRepairedOrWarnedOf) {
   for (const Case& one : {
            Case{Warning::kRepetition, "Go on now", "Los los los los"},
            Case{Warning::kUntranslated, "Please close the window", "Please close the window"},
+           Case{Warning::kUntranslated, "Clone the repo", "Clone the repo"},
            Case{Warning::kOmission, "We waited for hours in the rain outside the hall",
                 "Wir warteten"},
            Case{Warning::kSpanMisplaced, "Send {file} now", "Sende es jetzt"},
@@ -333,6 +382,24 @@ TEST(ChecksTest, EachFaultIsRepairedOrWarnedOf) {
     EXPECT_THAT(limited.translations[0].warnings, ::testing::Contains(one.fault)) << one.source;
     EXPECT_EQ(limited.usage.repair_decodes, 0) << one.source;
   }
+}
+
+TEST(ChecksTest, LeaveWhatNeedsNoTranslation) {
+  for (const char* text :
+       {"Size 12 x 6 x 7 cm (L x W x H)", "Das ist schon deutsch und bleibt so."}) {
+    const Response response = Respond({.texts = {text}}, CopyWords);
+    EXPECT_THAT(response.translations[0].warnings, IsEmpty()) << text;
+    EXPECT_EQ(response.usage.repair_decodes, 0) << text;
+  }
+}
+
+TEST(ChecksTest, ARepairsFrameIsTakenOffAndTheSourcesOwnMarksStay) {
+  const char* const text = "(We) waited for \"hours\" in the rain (outside)";
+  const Translation translation = Translate({.texts = {text}}, [](const Job& job) {
+    return SourceWords(job)[1] == "(" ? RotateWords(job) : Say("Wir warteten", job);
+  });
+  EXPECT_EQ(translation.text, Rotated(text));
+  EXPECT_THAT(translation.warnings, IsEmpty());
 }
 
 TEST(ChecksTest, ALoopIsNeverReturned) {
@@ -428,7 +495,8 @@ TEST(PropertyTest, SpansAndTagsSurviveAScramblerOnceAndWellFormed) {
 
 TEST(PropertyTest, AnyTextInAnyFormatKeepsThePromises) {
   const std::vector<std::string> atoms = absl::StrSplit(
-      "word|Two words|LOUD WORDS HERE|. |? | |\n|\n\n|\t|1,500|<b>|</b>|<p>|<br>|<img alt=\"A "
+      "word|Two words|$5|<0>|</0>|<sup>2</sup>|:::|LOUD WORDS HERE|. |? | "
+      "|\n|\n\n|\t|1,500|<b>|</b>|<p>|<br>|<img alt=\"A "
       "cat\">|<|>|\"|'|&amp;|&|"
       "&nbsp;|{|}|{n, plural, one {|} other {|}}|%s|#|*|**|_|`|[|](u)|![|\\|> |- "
       "|🎂|\u00AD|e\u0301|東。|Ł|\uFFFC",
