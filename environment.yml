@@ -14,6 +14,7 @@ dependencies:
   - libsentencepiece=0.2
   - icu=78
   - re2
+  - expat=2.8
   - prometheus-cpp=1.3
   - cli11=2.7
   - nlohmann_json=3.12

@@ -1,6 +1,8 @@
 find_package(CLI11 CONFIG REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
+find_package(expat CONFIG REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(re2 CONFIG REQUIRED)
 
 # The client waits for the server; optimising it further would only lengthen the build.
 add_compile_options(-O1)
@@ -10,6 +12,15 @@ tercuman_library(client_io
           io/terminal.cc io/text_decoder.cc
   PUBLIC absl::status absl::statusor absl::strings absl::str_format
   PRIVATE ICU::uc)
+
+# The file formats of `translate`: they know no gRPC.
+tercuman_library(client_files
+  SOURCES files/android.cc files/cues.cc files/documents.cc files/format.cc files/icu_message.cc
+          files/input.cc files/json.cc files/json_tree.cc files/languages.cc files/message.cc
+          files/phrase.cc files/plan.cc files/po.cc files/po_entry.cc files/report.cc
+          files/sharing.cc files/subtitles.cc files/xliff.cc files/xml.cc
+  PUBLIC tercuman_client_io
+  PRIVATE tercuman_text absl::time expat::expat ICU::uc ICU::i18n re2::re2)
 
 # The load tester, apart from its calls: it knows no gRPC.
 tercuman_library(client_load
@@ -32,8 +43,8 @@ file(CONFIGURE OUTPUT service_config.inc CONTENT "R\"json(@SERVICE_CONFIG@)json\
 
 add_executable(tercuman
   main.cc inspect.cc load.cc pull.cc translate.cc rpc/batches.cc rpc/connection.cc rpc/messages.cc)
-target_sources(tercuman PRIVATE eval.cc)
-target_link_libraries(tercuman PRIVATE tercuman_client_eval)
+target_sources(tercuman PRIVATE eval.cc files/pipeline.cc)
+target_link_libraries(tercuman PRIVATE tercuman_client_eval tercuman_client_files)
 target_include_directories(tercuman PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tercuman PRIVATE tercuman_client_load tercuman_proto CLI11::CLI11)
 set_source_files_properties(main.cc PROPERTIES

@@ -25,9 +25,11 @@ struct TranslateCommand : Command {
   BatchOptions batches;
   std::vector<std::string> texts;  // If there are none, `input` is read.
   std::string input = "-";
-  std::string encoding = "UTF-8";
+  std::string encoding;  // If empty, what the file declares, or else UTF-8.
   std::string output = "-";
   bool in_place = false;
+  bool overwrite = false;
+  bool strict = false;
   std::string glossary;
   std::string glossary_encoding = "UTF-8";
   double review_below = 0;  // Texts that score less are named on standard error.

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/commands.h"
+#include "client/files/format.h"
 #include "client/io/terminal.h"
 #include "client/io/text_decoder.h"
 
@@ -85,10 +86,12 @@ void AddRouteFlags(CLI::App& verb, RequestOptions& options) {
   });
 }
 
-void AddRequestFlags(CLI::App& verb, RequestOptions& options) {
+void AddRequestFlags(CLI::App& verb, RequestOptions& options,
+                     const std::vector<std::string>& formats = {"plain", "html", "xml",
+                                                                "markdown"}) {
   AddRouteFlags(verb, options);
   verb.add_option("--format", options.format, "Of the texts")
-      ->transform(CLI::IsMember({"plain", "html", "xml", "markdown"}, CLI::ignore_case));
+      ->transform(CLI::IsMember(formats, CLI::ignore_case));
   verb.add_option_function<std::string>(
           "--do-not-translate",
           [&options](const std::string& term) { options.do_not_translate.push_back(term); },
@@ -145,16 +148,20 @@ void AddFlags(CLI::App& verb, TranslateCommand& command) {
   });
   AddCommonFlags(verb, command);
   CLI::Option* input =
-      verb.add_option("--input", command.input, "A text file, in place of standard input");
+      verb.add_option("--input", command.input, "A file or a folder, in place of standard input");
   AddEncodingFlag(verb, command.encoding);
-  CLI::Option* output =
-      verb.add_option("--output", command.output, "A file, which changes only if all goes well");
+  CLI::Option* output = verb.add_option("--output", command.output,
+                                        "A file or a folder. A file changes only if all goes well");
   verb.add_flag("--in-place", command.in_place, "Replace the input file")
       ->needs(input)
       ->excludes(output);
+  verb.add_flag("--overwrite", command.overwrite, "Translate anew what the output already has")
+      ->needs(output);
+  verb.add_flag("--strict", command.strict, "Make a warning a failure");
   verb.add_flag("--stream", command.batches.stream, "Write each sentence as soon as it is ready");
 
-  AddRequestFlags(verb, command.request);
+  AddRequestFlags(verb, command.request, files::FormatNames());
+  verb.get_option("--format")->description("Of the texts. By default, by the file's name");
   CLI::Option* glossary = verb.add_option("--glossary", command.glossary,
                                           "A TSV or CSV file of terms and their translations");
   verb.add_option("--glossary-encoding", command.glossary_encoding, "As --encoding")

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
 #include <limits>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "client/commands.h"
+#include "client/files/pipeline.h"
 #include "client/io/line_reader.h"
 #include "client/io/output_file.h"
 #include "client/io/terminal.h"
@@ -56,14 +55,6 @@ class Document : public TextSource {
   bool taken_ = false;
 };
 
-// Empty for plain text.
-std::string FormatOfFile(const std::filesystem::path& path) {
-  const std::string ending = absl::AsciiStrToLower(path.extension().string());
-  if (ending == ".html" || ending == ".htm" || ending == ".xhtml") return "html";
-  if (ending == ".md" || ending == ".markdown") return "markdown";
-  return ending == ".xml" ? "xml" : "";
-}
-
 // Adds the counts of `part`. The API's integers have 32 bits, so a sum stops at the largest.
 void AddCounts(const v1::Usage& part, v1::Usage& total) {
   const auto& fields = *v1::Usage::descriptor();
@@ -76,36 +67,27 @@ void AddCounts(const v1::Usage& part, v1::Usage& total) {
   }
 }
 
+// For arguments, and for --json and --stream, which show the API's own replies to whole texts.
 // Writes the text, the JSON or both as they arrive, and the warnings to standard error. The JSON
 // is what the API would give for one call with all the texts.
 class Printer : public TranslationSink {
  public:
   // Either file may be null.
-  Printer(const TranslateCommand& command, const TextSource& source, OutputFile* text,
-          OutputFile* json)
+  Printer(const TranslateCommand& command, const files::Task& task, const TextSource& source,
+          OutputFile* text, OutputFile* json)
       : source_(source),
         text_(text),
         json_(json),
         stream_(command.batches.stream),
         review_below_(command.review_below),
-        shows_progress_(json == nullptr && (command.in_place || command.output != "-")) {
-    std::error_code unknown;
-    const auto size = std::filesystem::file_size(command.input, unknown);
-    if (!unknown) input_bytes_ = size;
-  }
+        strict_(command.strict),
+        shows_progress_(json == nullptr && task.output != "-"),
+        progress_({task}) {}
 
   absl::Status Add(const Segment& segment, const v1::Translation& translation,
                    bool ends_segment) override {
-    for (const int warning : translation.warnings()) {
-      const std::string& language = translation.detected_source_language();
-      const bool unserved = warning == v1::WARNING_UNSERVED_LANGUAGE && !language.empty();
-      Say(absl::StrCat(source_.Locate(segment.line), ": warning: ", WarningName(warning),
-                       unserved ? absl::StrCat(" (", language, ")") : ""));
-    }
-    if (translation.score() < review_below_) {
-      Say(absl::StrFormat("%s: review: the score is %.2f", source_.Locate(segment.line),
-                          translation.score()));
-    }
+    files::SayDoubts(source_.Locate(segment.line), files::AnswerOf(translation), review_below_);
+    warnings_ += translation.warnings_size();
     if (text_ != nullptr) {
       TERCUMAN_RETURN_IF_ERROR(
           text_->Write(absl::StrCat(translation.text(), ends_segment ? segment.ending : "")));
@@ -113,7 +95,7 @@ class Printer : public TranslationSink {
     if (json_ != nullptr) TERCUMAN_RETURN_IF_ERROR(json_->Write(Json(translation, ends_segment)));
     if (ends_segment) {
       ++segments_;
-      bytes_ += segment.text.size() + segment.ending.size();
+      progress_.Add(segment.text.size() + segment.ending.size());
     }
     return absl::OkStatus();
   }
@@ -127,27 +109,25 @@ class Printer : public TranslationSink {
       summary.set_revision(revision);
     }
     AddCounts(usage, *summary.mutable_usage());
-    if (!shows_progress_) return;
-    const std::string share =
-        input_bytes_ > 0 ? absl::StrCat(std::min<size_t>(100, 100 * bytes_ / input_bytes_), "%, ")
-                         : "";
-    ShowStatus(
-        absl::StrFormat("%s%d lines, %.0f a second", share, segments_, segments_ / Seconds()));
+    if (shows_progress_) progress_.Show(segments_, "");
   }
 
   absl::Status Finish() {
-    ShowStatus("");
-    if (text_ != nullptr) TERCUMAN_RETURN_IF_ERROR(text_->Commit());
-    if (json_ == nullptr) return absl::OkStatus();
+    if (json_ != nullptr) TERCUMAN_RETURN_IF_ERROR(FinishJson());
+    if (strict_ && warnings_ > 0) return files::StrictFailure(warnings_);
+    return text_ != nullptr ? text_->Commit() : absl::OkStatus();
+  }
+
+ private:
+  static constexpr std::string_view kOpening = R"({"translations":[)";
+
+  absl::Status FinishJson() {
     end_.mutable_summary()->mutable_usage()->set_total_seconds(Seconds());
     if (stream_) return json_->Write(ToJson(end_) + "\n");
     // The summary's fields complete the object that the translations began.
     return json_->Write(absl::StrCat(segments_ == 0 ? kOpening : "", "\n],",
                                      ToJson(end_.summary()).substr(1), "\n"));
   }
-
- private:
-  static constexpr std::string_view kOpening = R"({"translations":[)";
 
   std::string Json(const v1::Translation& translation, bool ends_segment) const {
     if (!stream_) return absl::StrCat(segments_ == 0 ? kOpening : ",", "\n", ToJson(translation));
@@ -167,59 +147,98 @@ class Printer : public TranslationSink {
   OutputFile* const json_;
   const bool stream_;
   const double review_below_;
+  const bool strict_;
   const bool shows_progress_;
+  files::Progress progress_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  size_t input_bytes_ = 0;  // 0 if unknown.
-  size_t bytes_ = 0;
+  int64_t warnings_ = 0;
   int64_t segments_ = 0;
   v1::TranslateStreamResponse end_;
 };
+
+absl::StatusOr<std::unique_ptr<TextSource>> OpenTexts(const TranslateCommand& command,
+                                                      const files::Task& task) {
+  if (!command.texts.empty()) return std::make_unique<Arguments>(command.texts);
+  if (task.format->kind == files::FileFormat::Kind::kLines) {
+    return LineReader::Open(task.input, command.encoding.empty() ? "UTF-8" : command.encoding);
+  }
+  TERCUMAN_ASSIGN_OR_RETURN(
+      const auto input, files::Input::Open(task.input, command.encoding, task.format->declaration));
+  TERCUMAN_ASSIGN_OR_RETURN(std::string whole, input->ReadAll());
+  input->DeclareUtf8(whole);
+  return std::make_unique<Document>(task.input == "-" ? "standard input" : task.input,
+                                    std::move(whole));
+}
+
+absl::StatusOr<Exit> RunTexts(const TranslateCommand& command, RequestOptions request,
+                              const files::Task& task) {
+  if (request.format.empty()) request.format = task.format->wire;
+  TERCUMAN_ASSIGN_OR_RETURN(const auto source, OpenTexts(command, task));
+  std::unique_ptr<OutputFile> text_file;
+  std::unique_ptr<OutputFile> json_file;
+  if (!command.json || task.output != "-") {
+    TERCUMAN_ASSIGN_OR_RETURN(text_file, OutputFile::Create(task.output));
+  }
+  if (command.json) {
+    TERCUMAN_ASSIGN_OR_RETURN(json_file, OutputFile::Create("-"));
+  }
+  TERCUMAN_ASSIGN_OR_RETURN(const Connection server, Connection::Open(command.connection));
+  Printer printer(command, task, *source, text_file.get(), json_file.get());
+  TERCUMAN_RETURN_IF_ERROR(TranslateAll(server, request, command.batches, *source, printer));
+  TERCUMAN_RETURN_IF_ERROR(printer.Finish());
+  return Exit::kOk;
+}
+
+absl::StatusOr<Exit> RunFiles(const TranslateCommand& command, RequestOptions request,
+                              const files::Plan& plan) {
+  if (!command.texts.empty() || command.batches.stream || request.alignments ||
+      request.alternatives > 0) {
+    return absl::InvalidArgumentError(
+        "Texts as arguments, --stream, --alignments and --alternatives go only with one file of "
+        "plain text, HTML, XML or Markdown.");
+  }
+  for (const files::Task& task : plan.tasks) {
+    if (command.json && task.output == "-") {
+      return absl::InvalidArgumentError("With --json, this format needs --output.");
+    }
+    if (request.to.empty() && !task.format->is_in_api()) {
+      return absl::InvalidArgumentError(absl::StrCat(task.input, " needs --to."));
+    }
+  }
+  TERCUMAN_ASSIGN_OR_RETURN(const Connection server, Connection::Open(command.connection));
+  const files::PipelineOptions options = {.request = std::move(request),
+                                          .batches = command.batches,
+                                          .encoding = command.encoding,
+                                          .strict = command.strict,
+                                          .keeps_warnings = command.json,
+                                          .review_below = command.review_below};
+  TERCUMAN_ASSIGN_OR_RETURN(const auto outcomes, files::TranslateFiles(server, plan, options));
+  if (command.json)
+    TERCUMAN_RETURN_IF_ERROR(WriteFile("-", files::SummaryAsJson(plan, outcomes) + "\n"));
+  if (!plan.is_folder) TERCUMAN_RETURN_IF_ERROR(outcomes[0].status);
+  if (plan.is_folder) Say(files::SummaryOfFolder(plan, outcomes));
+  const auto is_ok = [](const files::Outcome& outcome) { return outcome.status.ok(); };
+  return std::ranges::all_of(outcomes, is_ok) ? Exit::kOk : Exit::kFailed;
+}
 
 }  // namespace
 
 absl::StatusOr<Exit> TranslateCommand::Run() const {
   RequestOptions options = request;
-  if (options.format.empty()) options.format = FormatOfFile(input);
   if (!glossary.empty()) {
     const std::string from = absl::AsciiStrToLower(options.from) == "auto" ? "" : options.from;
     TERCUMAN_ASSIGN_OR_RETURN(options.glossary,
                               ReadGlossary(glossary, glossary_encoding, from, options.to));
   }
-
-  std::unique_ptr<TextSource> source = std::make_unique<Arguments>(texts);
-  if (texts.empty()) {
-    if (options.format.empty() || options.format == "plain") {
-      TERCUMAN_ASSIGN_OR_RETURN(source, LineReader::Open(input, encoding));
-    } else {
-      TERCUMAN_ASSIGN_OR_RETURN(std::string whole, ReadWhole(input, encoding));
-      source =
-          std::make_unique<Document>(input == "-" ? "standard input" : input, std::move(whole));
-    }
-    const std::string read = input == "-" ? "/dev/stdin" : input;
-    const std::string written = output == "-" ? "/dev/stdout" : output;
-    std::error_code absent;
-    if (!in_place && std::filesystem::is_regular_file(read, absent) &&
-        std::filesystem::equivalent(read, written, absent)) {
-      return absl::InvalidArgumentError(
-          "The output is the input file. To replace it, give --input FILE --in-place.");
-    }
+  // Arguments are read from no file, so no output can replace them.
+  TERCUMAN_ASSIGN_OR_RETURN(
+      const files::Plan plan,
+      files::MakePlan({texts.empty() ? input : "", output, options.format, in_place, overwrite}));
+  const bool shows_replies = !texts.empty() || json || batches.stream;
+  if (shows_replies && !plan.is_folder && plan.tasks[0].format->is_in_api()) {
+    return RunTexts(*this, std::move(options), plan.tasks[0]);
   }
-
-  const std::string& text_path = in_place ? input : output;
-  std::unique_ptr<OutputFile> text_file;
-  std::unique_ptr<OutputFile> json_file;
-  if (!json || text_path != "-") {
-    TERCUMAN_ASSIGN_OR_RETURN(text_file, OutputFile::Create(text_path));
-  }
-  if (json) {
-    TERCUMAN_ASSIGN_OR_RETURN(json_file, OutputFile::Create("-"));
-  }
-
-  TERCUMAN_ASSIGN_OR_RETURN(const Connection server, Connection::Open(connection));
-  Printer printer(*this, *source, text_file.get(), json_file.get());
-  TERCUMAN_RETURN_IF_ERROR(TranslateAll(server, options, batches, *source, printer));
-  TERCUMAN_RETURN_IF_ERROR(printer.Finish());
-  return Exit::kOk;
+  return RunFiles(*this, std::move(options), plan);
 }
 
 }  // namespace tercuman::client

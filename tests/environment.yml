@@ -14,6 +14,7 @@ dependencies:
   - prometheus=2.34
   - kubernetes-helm=4.2
   - docker-compose=5.5
+  - gettext-tools=0.25  # msgfmt checks our PO files.
   - openssl
   - python=3.11
   - uv=0.12

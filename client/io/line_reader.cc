@@ -139,7 +139,7 @@ absl::StatusOr<std::string> ReadWhole(const std::string& path, std::string encod
     TERCUMAN_ASSIGN_OR_RETURN(const std::optional<Segment> segment, reader->Next());
     if (!segment) return whole;
     absl::StrAppend(&whole, segment->text, segment->ending);
-    if (whole.size() > size_t{64} << 20) {
+    if (whole.size() > kMaxWholeBytes) {
       return absl::InvalidArgumentError(reader->Locate(segment->line) + ": It is over 64 MiB.");
     }
   }

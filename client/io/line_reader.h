@@ -51,7 +51,9 @@ class LineReader : public TextSource {
   std::string fault_;  // Why the input ended early. It lies just after `text_`.
 };
 
-// All of a file of up to 64 MiB, as LineReader decodes it.
+inline constexpr size_t kMaxWholeBytes = 64 << 20;
+
+// All of a file of up to kMaxWholeBytes, as LineReader decodes it.
 absl::StatusOr<std::string> ReadWhole(const std::string& path, std::string encoding);
 
 // A file's lines that hold more than whitespace, trimmed.

@@ -13,6 +13,10 @@ struct Segment {
   std::string text;
   std::string ending;
   int64_t line = 0;  // From 1.
+
+  // If not empty, these take the place of the request's.
+  std::string format;
+  std::string from;
 };
 
 // The texts of one input, in order.

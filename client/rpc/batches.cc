@@ -25,19 +25,6 @@ constexpr double kPatienceWithNoAnswer = 2;
 
 using Segments = std::span<const Segment>;
 
-// Waits for one segment, then takes those that are ready. Empty at the end of the source.
-absl::StatusOr<std::vector<Segment>> ReadBatch(TextSource& source) {
-  std::vector<Segment> batch;
-  size_t bytes = 0;
-  do {
-    TERCUMAN_ASSIGN_OR_RETURN(std::optional<Segment> segment, source.Next());
-    if (!segment) break;
-    bytes += segment->text.size();
-    batch.push_back(*std::move(segment));
-  } while (batch.size() < kBatchTexts && bytes < kBatchBytes && source.Ready());
-  return batch;
-}
-
 class Batches {
  public:
   Batches(const Connection& connection, const RequestOptions& request, const BatchOptions& options,
@@ -53,8 +40,8 @@ class Batches {
     // Runs before the futures' destructors, which wait for their calls.
     const absl::Cleanup cancel = [this] { stop_.request_stop(); };
     for (bool ended = false; !ended || !window.empty();) {
-      if (window.empty() || (!ended && window.size() < options_.parallel && source_.Ready())) {
-        TERCUMAN_ASSIGN_OR_RETURN(std::vector<Segment> batch, ReadBatch(source_));
+      if (window.empty() || (!ended && window.size() < options_.parallel && Ready())) {
+        TERCUMAN_ASSIGN_OR_RETURN(std::vector<Segment> batch, ReadBatch());
         ended = batch.empty();
         if (!ended) Start(window.emplace_back(std::move(batch)));
       } else {
@@ -67,10 +54,12 @@ class Batches {
 
   absl::Status RunStreams() {
     while (true) {
-      TERCUMAN_ASSIGN_OR_RETURN(const std::vector<Segment> batch, ReadBatch(source_));
+      TERCUMAN_ASSIGN_OR_RETURN(const std::vector<Segment> batch, ReadBatch());
       if (batch.empty()) return absl::OkStatus();
       absl::Status sink_status;
+      const Segment* last_tried = nullptr;
       const absl::Status status = Send(batch, [&](Segments part, bool& repeatable) {
+        last_tried = part.data();
         return connection_.TranslateStream(RequestFor(part), [&](const auto& message) {
           repeatable = false;
           if (message.has_piece()) {
@@ -85,7 +74,7 @@ class Batches {
         });
       });
       TERCUMAN_RETURN_IF_ERROR(sink_status);
-      TERCUMAN_RETURN_IF_ERROR(status);
+      if (!status.ok()) return Blame(*last_tried, status);
     }
   }
 
@@ -99,8 +88,31 @@ class Batches {
     std::future<absl::Status> status;
   };
 
+  bool Ready() { return ahead_ || source_.Ready(); }
+
+  // Waits for one segment, then takes those that are ready and can share its request. Empty at the
+  // end of the source.
+  absl::StatusOr<std::vector<Segment>> ReadBatch() {
+    std::vector<Segment> batch;
+    size_t bytes = 0;
+    do {
+      if (!ahead_) {
+        TERCUMAN_ASSIGN_OR_RETURN(ahead_, source_.Next());
+      }
+      if (!ahead_) break;
+      if (!batch.empty() && (ahead_->format != batch[0].format || ahead_->from != batch[0].from))
+        break;
+      bytes += ahead_->text.size();
+      batch.push_back(*std::move(ahead_));
+      ahead_.reset();
+    } while (batch.size() < kBatchTexts && bytes < kBatchBytes && Ready());
+    return batch;
+  }
+
   v1::TranslateRequest RequestFor(Segments segments) const {
     v1::TranslateRequest request = request_;
+    SetFormat(segments[0].format, request);
+    if (!segments[0].from.empty()) request.set_source_language(segments[0].from);
     for (const Segment& segment : segments) request.add_texts(segment.text);
     return request;
   }
@@ -125,7 +137,7 @@ class Batches {
       }
       sink_.EndCall(response.model(), response.revision(), response.usage());
     }
-    return status;
+    return status.ok() ? status : Blame(*segment, status);
   }
 
   // Makes attempts, in the order of the segments, until all are translated or one cannot be.
@@ -147,15 +159,15 @@ class Batches {
                                : std::min(options_.patience_seconds, kPatienceWithNoAnswer));
       if (!repeatable || !delay || stop_.stop_requested() ||
           std::chrono::steady_clock::now() - first_failure >= patience) {
-        return Blame(segments, connection_.Explain(status));
+        return connection_.Explain(status);
       }
       Pause(*delay);
     }
   }
 
   // Says where the work stopped, unless it never began and the texts are not the cause.
-  absl::Status Blame(Segments segments, const absl::Status& status) const {
-    const int64_t line = segments.front().line;
+  absl::Status Blame(const Segment& first, const absl::Status& status) const {
+    const int64_t line = first.line;
     if (line == 1 && !absl::IsResourceExhausted(status)) return status;
     return absl::Status(status.code(), absl::StrCat(source_.Locate(line), ": ", status.message()));
   }
@@ -171,6 +183,7 @@ class Batches {
   const BatchOptions options_;
   TextSource& source_;
   TranslationSink& sink_;
+  std::optional<Segment> ahead_;  // Read, and not yet in a batch.
   std::stop_source stop_;
   std::atomic<bool> server_has_answered_ = false;
 };

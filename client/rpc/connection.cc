@@ -209,6 +209,16 @@ absl::StatusOr<v1::ScoreResponse> Connection::Score(const v1::ScoreRequest& requ
   return response;
 }
 
+absl::StatusOr<v1::DetectLanguageResponse> Connection::DetectLanguage(
+    const v1::DetectLanguageRequest& request) const {
+  grpc::ClientContext context;
+  state_->Prepare(context);
+  v1::DetectLanguageResponse response;
+  TERCUMAN_RETURN_IF_ERROR(
+      ToStatus(state_->service->DetectLanguage(&context, request, &response), context));
+  return response;
+}
+
 absl::StatusOr<v1::ListModelsResponse> Connection::ListModels() const {
   grpc::ClientContext context;
   state_->Prepare(context);

@@ -45,6 +45,9 @@ class Connection {
 
   absl::StatusOr<v1::ScoreResponse> Score(const v1::ScoreRequest& request) const;
 
+  absl::StatusOr<v1::DetectLanguageResponse> DetectLanguage(
+      const v1::DetectLanguageRequest& request) const;
+
   absl::StatusOr<v1::ListModelsResponse> ListModels() const;
 
   // The status in gRPC's health protocol, such as "SERVING". The empty service is the server.

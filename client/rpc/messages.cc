@@ -9,6 +9,13 @@
 
 namespace tercuman::client {
 
+void SetFormat(const std::string& format, v1::TranslateRequest& request) {
+  if (v1::TextFormat value{};
+      v1::TextFormat_Parse("TEXT_FORMAT_" + absl::AsciiStrToUpper(format), &value)) {
+    request.set_format(value);
+  }
+}
+
 v1::TranslateRequest MakeRequest(const RequestOptions& options) {
   v1::TranslateRequest request;
   request.set_source_language(options.from);
@@ -16,10 +23,7 @@ v1::TranslateRequest MakeRequest(const RequestOptions& options) {
   request.set_model(options.model);
   if (options.priority == "interactive") request.set_priority(v1::PRIORITY_INTERACTIVE);
   if (options.priority == "bulk") request.set_priority(v1::PRIORITY_BULK);
-  if (v1::TextFormat format{};
-      v1::TextFormat_Parse("TEXT_FORMAT_" + absl::AsciiStrToUpper(options.format), &format)) {
-    request.set_format(format);
-  }
+  SetFormat(options.format, request);
   for (const auto& [source, target] : options.glossary) {
     v1::GlossaryEntry& entry = *request.add_glossary();
     entry.set_source(source);

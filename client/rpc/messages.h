@@ -11,6 +11,8 @@ class Message;
 }
 
 namespace tercuman::v1 {
+class DetectLanguageRequest;
+class DetectLanguageResponse;
 class ListModelsResponse;
 class ScoreRequest;
 class ScoreResponse;
@@ -41,6 +43,9 @@ struct RequestOptions {
   std::vector<std::string> do_not_translate;
   bool alignments = false;
 };
+
+// `format` is as RequestOptions has it. An empty one changes nothing.
+void SetFormat(const std::string& format, v1::TranslateRequest& request);
 
 v1::TranslateRequest MakeRequest(const RequestOptions& options);
 

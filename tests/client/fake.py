@@ -28,6 +28,8 @@ def hang(context: grpc.ServicerContext) -> None:
 class FakeServer:
     def __init__(self) -> None:
         self.hook: Hook = lambda *_: None
+        self.translate: Callable[[str], str] = str.upper
+        self.doubted = "\0"  # A text that holds this gets a warning.
         self.requests: list[Any] = []
         self._lock = threading.Lock()
         self._server = grpc.server(ThreadPoolExecutor(64))
@@ -49,7 +51,14 @@ class FakeServer:
                 self.requests.append(request)
             self.hook(number, request, context)
         return pb.TranslateResponse(
-            translations=[{"text": text.upper(), "score": 1} for text in request.texts],
+            translations=[
+                {
+                    "text": self.translate(text),
+                    "score": 1,
+                    "warnings": ["WARNING_OMISSION"] if self.doubted in text else [],
+                }
+                for text in request.texts
+            ],
             model="fake",
             usage={"sentences": len(request.texts)},
         )

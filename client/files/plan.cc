@@ -1,0 +1,118 @@
+#include "client/files/plan.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "engine/base/status_macros.h"
+
+namespace tercuman::client::files {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool HoldsText(const std::string& path) {
+  return !absl::StripAsciiWhitespace(PeekAtFile(path)).empty();
+}
+
+Task MakeTask(std::string input, std::string output, const FileFormat& format,
+              const PlanOptions& options) {
+  const bool merges = format.kind == FileFormat::Kind::kCatalogue && !options.in_place &&
+                      !options.overwrite && HoldsText(output);
+  return {std::move(input), std::move(output), &format, merges};
+}
+
+absl::StatusOr<Plan> PlanFile(const PlanOptions& options) {
+  const FileFormat* format =
+      options.format.empty() ? FormatOfFile(options.input) : FormatNamed(options.format);
+  const std::string read = options.input == "-" ? "/dev/stdin" : options.input;
+  const std::string written = options.output == "-" ? "/dev/stdout" : options.output;
+  std::error_code absent;
+  if (!options.in_place && fs::is_regular_file(read, absent) &&
+      fs::equivalent(read, written, absent)) {
+    return absl::InvalidArgumentError(
+        "The output is the input file. To replace it, give --input FILE --in-place.");
+  }
+  return Plan{{MakeTask(options.input, options.in_place ? options.input : options.output,
+                        *(format != nullptr ? format : FormatNamed("plain")), options)}};
+}
+
+// In order, without what is hidden and without the folder `skipped`. Links to folders are not
+// followed.
+absl::StatusOr<std::vector<fs::path>> ListFiles(const fs::path& folder, const fs::path& skipped) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  fs::path last = folder;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code absent;
+    last = entry->path();
+    if (last.filename().string().starts_with('.') || fs::equivalent(last, skipped, absent)) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file(absent)) {
+      files.push_back(last);
+    }
+  }
+  if (error) return absl::ErrnoToStatus(error.value(), absl::StrCat("Cannot read ", last.string()));
+  std::ranges::sort(files);
+  return files;
+}
+
+absl::StatusOr<Plan> PlanFolder(const PlanOptions& options) {
+  std::error_code absent;
+  const fs::path root = options.in_place ? options.input : options.output;
+  if (root == "-" || (fs::exists(root, absent) && !fs::is_directory(root, absent))) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(options.input, ": Is a directory, so give one as --output too."));
+  }
+  TERCUMAN_ASSIGN_OR_RETURN(const std::vector<fs::path> files, ListFiles(options.input, root));
+  std::set<fs::path> inputs;
+  std::set<fs::path> outputs;
+  for (const fs::path& file : files) inputs.insert(fs::weakly_canonical(file, absent));
+
+  Plan plan = {.is_folder = true};
+  for (const fs::path& file : files) {
+    const FileFormat* format = FormatOfFile(file);
+    if (format == nullptr || (!options.format.empty() && format->name != options.format)) {
+      plan.unknown.push_back(file);
+      continue;
+    }
+    fs::path output = options.in_place ? file : root / file.lexically_relative(options.input);
+    if (!options.in_place && absl::EqualsIgnoreCase(file.extension().string(), ".pot")) {
+      output.replace_extension(".po");
+    }
+    const fs::path place = fs::weakly_canonical(output, absent);
+    if (!options.in_place && inputs.contains(place)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "The output ", output.string(), " is an input file. To replace those, give --in-place."));
+    }
+    if (!absent && !outputs.insert(place).second) {
+      if (options.in_place) continue;  // A link to a file that is already listed.
+      return absl::InvalidArgumentError(
+          absl::StrCat("Two input files would be written to ", output.string(), "."));
+    }
+    Task task = MakeTask(file, output, *format, options);
+    if (!task.merges && !options.in_place && !options.overwrite && HoldsText(task.output)) {
+      plan.kept.push_back(task.output);
+    } else {
+      plan.tasks.push_back(std::move(task));
+    }
+  }
+  if (plan.tasks.empty() && plan.kept.empty()) {
+    return absl::NotFoundError(absl::StrCat(options.input, " holds no file to translate."));
+  }
+  return plan;
+}
+
+}  // namespace
+
+absl::StatusOr<Plan> MakePlan(const PlanOptions& options) {
+  std::error_code absent;
+  const bool is_folder = options.input != "-" && fs::is_directory(options.input, absent);
+  return is_folder ? PlanFolder(options) : PlanFile(options);
+}
+
+}  // namespace tercuman::client::files

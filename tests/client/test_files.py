@@ -1,0 +1,279 @@
+"""What `tercuman translate` does for files of every format, and for folders and documents."""
+
+import os
+import pty
+import subprocess
+
+import grpc
+import psutil
+import pytest
+
+from tests.client.files import SAMPLES
+from tests.support import paths
+from tests.support.client import target, tercuman, tercuman_process
+from tests.support.server import environment
+
+NAMES = sorted(path.name for path in SAMPLES.iterdir())
+CUE = "1\n00:00:01,000 --> 00:00:02,000\n"
+ENTRY = 'msgid "a"\nmsgstr ""\n'
+
+
+def lines_of(text):
+    return text.strip().splitlines()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_file_as_people_save_it_gives_the_clean_result(loud, name):
+    text = (SAMPLES / name).read_text()
+    clean = loud.translate(name)
+    assert "CAFÉ" in clean
+    for encoding in "utf-8-sig", "utf-16", "utf-32":
+        assert loud.translate(name, text.encode(encoding)) == clean
+    assert loud.translate(name, b"\xfe\xff" + text.encode("utf-16-be")) == clean
+    assert loud.translate(name, text.encode("cp1252"), "--encoding", "windows-1252") == clean
+    assert loud.translate(name.upper(), text) == clean
+    assert loud.translate(name, text.replace("\n", "\r\n")) == clean.replace("\n", "\r\n")
+    assert lines_of(loud.translate(name, text.rstrip())) == lines_of(clean)
+    assert lines_of(loud.translate(name, text + "\n\n")) == lines_of(clean)
+    if name != "guide.md":  # Front matter is only at the very start.
+        assert lines_of(loud.translate(name, "\n\n" + text)) == lines_of(clean)
+
+
+@pytest.mark.parametrize(
+    ("name", "declared"),
+    [("app.xlf", "UTF-8"), ("messages.pot", "CHARSET"), ("page.html", "utf-8")],
+)
+def test_a_declared_encoding_is_read_and_the_output_declares_its_own(loud, name, declared):
+    text = (SAMPLES / name).read_text().replace(declared, "ISO-8859-15")
+    assert loud.translate(name, text.encode("iso-8859-15")).upper() == loud.translate(name).upper()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.srt", f"{CUE}Café\n".encode("cp1252"), "a.srt:3: This is not UTF-8"),
+        ("a.srt", "Just words.\n", "a.srt:1: This is not SRT"),
+        ("a.srt", f"{CUE}A\n\n2\n00:00:03,000 -> 00:00:04,000\nB\n", "a.srt:6: A cue's times"),
+        ("a.srt", CUE + "word\n" * 2000, "over 8 KiB"),
+        ("a.vtt", f"{CUE}A\n", "a.vtt:1: This is not WebVTT"),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nA\n\nB\n", "a.vtt:6: This text is in no cue"),
+        ("a.po", f'{ENTRY}\nmsgid "b\nmsgstr ""\n', "a.po:4: A string has no closing"),
+        ("a.po", f'{ENTRY}\nmsgid "b"\n\n{ENTRY}', "a.po:6: Expected msgstr"),
+        ("a.po", 'msgid "say "no""\nmsgstr ""\n', "a.po:1: This is not in quotation marks"),
+        ("a.po", 'msgid "a"\n', "a.po:1: It has no msgstr"),
+        ("a.xlf", "\n<xliff>\n<file></xliff>", "a.xlf:3: This is not well-formed XML: mismatched"),
+        ("a.xlf", "<html/>", "a.xlf:1: This is not XLIFF"),
+        ("a.xml", "<resources>\n<string>A & B</string>", "a.xml:2: This is not well-formed"),
+        ("a.xml", "<resources>" + "<b>" * 10**5, "more than 100 deep"),
+        ("a.json", '{\n"a": "b"\n"c": "d"}', "a.json:3: This is not JSON: expected a comma"),
+        ("a.json", '{"a": "\\ud800"}', "a.json:1: This is not JSON"),
+        ("a.json", "", "a.json:1: This is not JSON"),
+        ("a.json", "[" * 10**5, "more than 100 deep"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else None,
+)
+def test_a_broken_file_is_refused_with_its_line_and_cause(loud, name, content, cause):
+    result = loud.attempt(name, content)
+    assert result.status == 1
+    assert cause in result.err
+    assert os.listdir(loud.folder) == [name]
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("film.srt", "7"),
+        ("talk.vtt", "17"),
+        ("messages.pot", "35"),
+        ("app.xlf", "5 (codes)"),
+        ("strings.xml", "6 (welcome)"),
+        ("en.json", "2 (title)"),
+        ("page.html", "3"),
+        ("guide.md", "5"),
+        ("catalogue.xml", "3"),
+    ],
+)
+def test_a_warning_names_its_place_and_strict_makes_it_a_failure(loud, fake, name, place):
+    fake.doubted = "café"
+    warning = f"{SAMPLES / name}:{place}: warning: omission\n"
+    result = loud.attempt(name)
+    assert (result.status, result.err, loud.output(name).exists()) == (0, warning, True)
+    result = loud.attempt(name, None, "--strict")
+    assert (result.status, loud.output(name).exists()) == (1, False)
+    assert (
+        result.err == f"{warning}tercuman: {SAMPLES / name}: 1 warning, and --strict allows none.\n"
+    )
+
+
+def test_strict_applies_to_arguments(loud, fake):
+    fake.doubted = "b"
+    assert loud.run("--strict", "a").out == "A\n"
+    assert loud.run("--strict", "a", "b", check=False).status == 1
+
+
+def test_standard_input_takes_a_format(loud):
+    assert loud.run("--format", "SRT", stdin=f"{CUE}Yes.\n").out == f"{CUE}YES.\n"
+
+
+@pytest.mark.parametrize("flags", [["--stream"], ["--json"]])
+def test_flags_for_whole_texts_are_refused(loud, fake, flags):
+    result = loud.run("--input", SAMPLES / "film.srt", *flags, check=False)
+    assert (result.status, fake.requests) == (1, [])
+    assert flags[0] in result.err
+
+
+@pytest.mark.parametrize(
+    ("name", "text_format"),
+    [("page.html", "HTML"), ("guide.md", "MARKDOWN"), ("catalogue.xml", "XML")],
+)
+def test_a_document_in_pieces_translates_as_it_does_whole(real, server, name, text_format):
+    source = (SAMPLES / name).read_text()
+    (whole,) = server.translate(source, format=f"TEXT_FORMAT_{text_format}")
+    assert real.translate(name) == whole
+    assert "Haus" in whole
+
+
+@pytest.mark.parametrize(
+    ("name", "block"),
+    [("a.html", "<p>Thank you.</p>\n"), ("a.md", "- Thank you.\n"), ("a.xml", "<a>Thank you.</a>")],
+)
+def test_a_document_may_be_larger_than_a_call(loud, fake, name, block):
+    assert loud.translate(name, block * 3000).count("THANK YOU.") == 3000
+    assert max(request.ByteSize() for request in fake.requests) < 20_000
+
+
+def test_a_files_language_is_detected_once(server, real):
+    labels = '"a": "Die", "b": "Gift", "c": "Chat", "d": "The house is small, and it is very old."'
+    source = real.write("en.json", f"{{{labels}}}")
+    flags = ["--server", server.address, "--to", "de", "--input", source]
+    assert tercuman("translate", *flags).out == real.run("--input", source).out
+
+    real.write("en.json", '{"a": "Ev çok küçük, ama bahçesi büyük ve güzel."}')
+    result = tercuman("translate", *flags, check=False)
+    assert result.status == 1
+    assert "en.json:1: No model translates tr to de" in result.err
+
+
+def tree(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_text() for path in files}
+
+
+def test_a_folder_with_its_output_inside(loud, fake):
+    for name, content in {
+        "a.txt": "one\n",
+        "deep/b.MD": "# two\n",
+        "c.pot": ENTRY,
+        "colors.xml": '<resources><color name="a">#fff</color></resources>',
+        "logo.png": "\0",
+        ".git/d.txt": "hidden\n",
+    }.items():
+        loud.write(f"site/{name}", content)
+    site, out = loud.folder / "site", loud.folder / "site/de"
+    flags = ["--input", site, "--output", out]
+    assert loud.run(*flags).err == f"Wrote 3 files. Skipped 1 other file: {site}/logo.png\n"
+    first = tree(out)
+    assert sorted(first) == ["a.txt", "c.po", "deep/b.MD"]
+    assert (first["a.txt"], first["deep/b.MD"]) == ("ONE\n", "# TWO\n")
+
+    (out / "a.txt").write_text("Eins\n")
+    fake.requests.clear()
+    assert "Kept 2 existing files" in loud.run(*flags).err
+    assert (tree(out), fake.requests) == (first | {"a.txt": "Eins\n"}, [])
+
+    loud.run(*flags, "--overwrite", "--format", "plain")
+    assert tree(out) == first
+
+
+def test_a_bad_file_does_not_stop_a_folder(loud, fake):
+    fake.doubted = "three"
+    for name, content in ("a.json", '{"k": "one"}'), ("b.json", "{"), ("c.json", '{"k": "three"}'):
+        loud.write(f"in/{name}", content)
+    out = loud.folder / "out"
+    result = loud.run("--input", loud.folder / "in", "--output", out, "--json", check=False)
+    assert (result.status, sorted(tree(out))) == (1, ["a.json", "c.json"])
+    assert "b.json:1: This is not JSON" in result.err
+    a, b, c = result.json()["files"]
+    assert (a["format"], a["written"], a["translated"], a["error"]) == ("json", True, 1, "")
+    assert (b["written"], "not JSON" in b["error"]) == (False, True)
+    assert c["warnings"] == [{"line": 1, "key": "k", "warning": "omission"}]
+
+
+def test_small_files_share_calls(loud, fake):
+    for number in range(100):
+        loud.write(f"in/{number}.txt", f"line {number}\n")
+    loud.run("--input", loud.folder / "in", "--output", loud.folder / "out")
+    assert tree(loud.folder / "out") == {f"{n}.txt": f"LINE {n}\n" for n in range(100)}
+    assert len(fake.requests) == 1
+
+
+def test_a_folders_files_are_replaced_only_when_asked(loud):
+    loud.write("in/a.txt", "one\n")
+    loud.write("in/in/a.txt", "two\n")
+    folder = loud.folder / "in"
+    for output in folder, loud.folder:
+        result = loud.run("--input", folder, "--output", output, "--overwrite", check=False)
+        assert (result.status, "--in-place" in result.err) == (1, True)
+    assert tree(folder) == {"a.txt": "one\n", "in/a.txt": "two\n"}
+    loud.run("--input", folder, "--in-place")
+    assert tree(folder) == {"a.txt": "ONE\n", "in/a.txt": "TWO\n"}
+
+
+def test_a_failing_server_leaves_whole_files(loud, fake):
+    def fail(number, request, context):
+        if "two" in request.texts:
+            context.abort(grpc.StatusCode.INTERNAL, "Broken.")
+
+    fake.hook = fail
+    loud.write("in/a.txt", "one\n")
+    loud.write("in/b.json", '{\n"k": "two"}')
+    result = loud.run("--input", loud.folder / "in", "--output", loud.folder / "out", check=False)
+    assert "b.json:2 (k): INTERNAL: Broken." in result.err
+    assert tree(loud.folder / "out") == {"a.txt": "ONE\n"}
+
+
+def test_a_terminal_shows_a_bar(fake, tmp_path):
+    (tmp_path / "in").write_text("line\n" * 512)
+    screen, terminal = pty.openpty()
+    files = ["--input", tmp_path / "in", "--output", tmp_path / "out"]
+    command = [paths.CLIENT, "translate", *target(fake.address), *files]
+    subprocess.run(command, stderr=terminal, env=environment(), check=True)
+    shown = os.read(screen, 1 << 16).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert f"[{'#' * 12}{' ' * 12}]  50%" in shown
+
+
+WORDS = "word " * 100
+XLIFF = '<xliff version="1.2"><file source-language="en"><body>'
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "entry", "tail"),
+    [
+        ("srt", "", f"{CUE}{WORDS}.\n\n", ""),
+        ("po", ENTRY, f'msgid "{WORDS}"\nmsgstr "done"\n\n', ""),
+        (
+            "xliff",
+            XLIFF,
+            f"<trans-unit><source>{WORDS}</source></trans-unit>",
+            "</body></file></xliff>",
+        ),
+    ],
+    ids=["srt", "po", "xliff"],
+)
+def test_memory_does_not_grow_with_a_streamed_format(loud, fake, name, head, entry, tail):
+    fake.translate = str
+    fake.hook = lambda *_: fake.requests.clear()
+    flags = ["--format", name, "--output", loud.folder / "out"]
+    with tercuman_process("translate", *target(fake.address), *flags) as process:
+        process.stdin.write(head)
+        resident = []
+        for count in 2000, 14000:
+            process.stdin.write(entry * count)
+            resident.append(psutil.Process(process.pid).memory_info().rss)
+        process.stdin.write(tail)
+        process.stdin.close()
+        assert process.wait() == 0
+    assert resident[1] - resident[0] < 5e6
+    assert (loud.folder / "out").stat().st_size > 16000 * len(WORDS)
