@@ -10,6 +10,7 @@
 #include "engine/text/currencies.h"
 #include "engine/text/letters.h"
 #include "engine/text/numbers.h"
+#include "engine/text/placement.h"
 #include "engine/text/reading.h"
 #include "engine/text/restore.h"
 
@@ -185,6 +186,10 @@ Candidate Attempt::Judge(const Decoded& decoded) const {
   if (!cut_by_caller) {
     candidate.lost_numbers = text::CheckNumbers(prompt_, languages, draft);
     if (!candidate.lost_numbers.empty()) faults.Add(Warning::kNumberChanged);
+    if (range_.size() == sentence_->text.size() && draft.size() < sentence_->marks.size() &&
+        text::PlaceMarks(*sentence_, draft).has_empty_pair) {
+      faults.Add(Warning::kTagMisplaced);
+    }
     if (std::ranges::none_of(draft, text::HasLetter, &text::Word::text)) {
       faults.Add(Warning::kOmission);
       candidate.usable = false;

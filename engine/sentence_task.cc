@@ -16,7 +16,7 @@ constexpr int kDeepestRepair = 3;
 // Lower is better. A loop is worse than any sum of other faults.
 int Badness(const Candidate& candidate) {
   // By Warning.
-  constexpr int kWeights[kWarningKinds] = {0, 16, 3, 4, 6, 5, 2, 0};
+  constexpr int kWeights[kWarningKinds] = {0, 16, 3, 4, 6, 5, 2, 2};
   int badness = (candidate.usable ? 0 : 1000) + static_cast<int>(candidate.lost_numbers.size());
   if (candidate.invented) badness += 100;
   candidate.faults.ForEach([&](Warning fault) { badness += kWeights[static_cast<int>(fault)]; });
@@ -104,10 +104,12 @@ void SentenceTask::Accept(Part& part, const Decoded& decoded) {
       return;
     }
   }
-  // Splitting inside a clause costs grammar, which is worth it only if we have no translation.
+  // Splitting inside a clause costs grammar. It is for when we have no translation, or one in which
+  // a compound has left a pair of tags without a word.
+  const bool anywhere = !best.usable || best.invented || best.faults.Has(Warning::kTagMisplaced);
   if (part.depth < kDeepestRepair) {
-    Split(part, best.usable && !best.invented ? text::Seam::kConjunction : text::Seam::kWord,
-          part.depth + 1, {.ban_unknown = tactic.ban_unknown});
+    Split(part, anywhere ? text::Seam::kWord : text::Seam::kConjunction, part.depth + 1,
+          {.ban_unknown = tactic.ban_unknown});
   }
 }
 
@@ -164,7 +166,9 @@ void SentenceTask::Join(const Part& part, Candidate& first, Candidate second) co
       word.text = lower;
     }
     const bool touched = left.end == right.begin && !text::IsUnspaced(last);
-    word.space = touched || text::IsUnspaced(text::CharAt(draft.back().text, 0)) ? "" : " ";
+    word.space = touched || word.text == "," || text::IsUnspaced(text::CharAt(draft.back().text, 0))
+                     ? ""
+                     : " ";
   }
   std::ranges::move(second.draft, std::back_inserter(draft));
   std::ranges::copy(second.lost_numbers, std::back_inserter(first.lost_numbers));

@@ -32,7 +32,7 @@ def ersatz(path: Path) -> None:
     lines = read_lines(path)
     found = boundaries(split([("" if language == "zh" else " ").join(lines)], language)[0])
     wanted = boundaries(lines)
-    # A headline has no stop, so once the lines are joined nothing marks its end.
+    # A headline has no stop, so once the lines are joined little or nothing marks its end.
     stopped = {
         end
         for end, line in zip(sorted(wanted), lines, strict=True)

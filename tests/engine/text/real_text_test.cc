@@ -210,6 +210,8 @@ TEST_F(RealTextTest, MarkupIsKeptAndItsTextTranslatedWhole) {
               {"<code>remove old files</code>", "<br/>", "warten"}, Format::kHtml);
   ExpectKeeps("Water is H<sub>2</sub>O and the pool is 5 m<sup>2</sup>.",
               {"H<sub>2</sub>O", "m<sup>2</sup>"}, Format::kHtml);
+  EXPECT_THAT(T("**Summer** [sale](/a)", Format::kMarkdown),
+              MatchesRegex("\\*\\*Sommer\\*\\* \\[.+\\]\\(/a\\)"));
   ExpectKeeps("Click <b>here</b> to continue.", {"<b>hier</b>"});
   EXPECT_EQ(T("<b>not closed", Format::kHtml), "<b>" + T("not closed"));
   EXPECT_THAT(T("## Getting started\n- Press **Start**\n1. Wait a moment", Format::kMarkdown),
