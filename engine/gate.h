@@ -70,7 +70,8 @@ class Gate {
 
   void Add(uint64_t caller, int64_t sentences) {
     unfinished_ += sentences;
-    if ((by_caller_[caller] += sentences) == 0) by_caller_.erase(caller);
+    by_caller_[caller] += sentences;
+    if (by_caller_[caller] == 0) by_caller_.erase(caller);
   }
 
   const std::string_view name_;

@@ -101,7 +101,8 @@ void Admission::Release(const Claim& claim, const CallRecord& record) {
   auto& [held, bytes_by_caller, backlog, last_queue_wait] =
       accounts_[static_cast<int>(claim.priority)];
   backlog.Remove(claim.caller, claim.work, record.code == absl::StatusCode::kOk, absl::Now());
-  if ((bytes_by_caller[claim.caller] -= claim.bytes) == 0) bytes_by_caller.erase(claim.caller);
+  bytes_by_caller[claim.caller] -= claim.bytes;
+  if (bytes_by_caller[claim.caller] == 0) bytes_by_caller.erase(claim.caller);
   held = {.calls = held.calls - 1, .bytes = held.bytes - claim.bytes};
   metrics_.SetHeld(claim.priority, held);
   if (record.usage) last_queue_wait = absl::FromChrono(record.usage->queue_wait);

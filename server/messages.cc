@@ -47,7 +47,7 @@ absl::Status ReadMessage(std::string_view wire, Encoding encoding,
   }
   const absl::Status status =
       google::protobuf::json::JsonStringToMessage(absl::StripPrefix(wire, "\uFEFF"), &message);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   constexpr size_t kLongestCause = 400;  // It may quote the request.
   std::string cause(status.message().substr(0, kLongestCause));
   absl::RemoveExtraAsciiWhitespace(&cause);

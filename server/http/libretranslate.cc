@@ -55,7 +55,7 @@ absl::StatusOr<Format> ReadFormat(const Fields& fields) {
 
 absl::StatusOr<std::string> ReadCode(const Fields& fields, std::string_view name) {
   TERCUMAN_ASSIGN_OR_RETURN(const std::string code, ReadOne(fields, name));
-  if (name == "source" && absl::EqualsIgnoreCase(code, "auto")) return code;
+  if (name == "source" && absl::EqualsIgnoreCase(code, "auto")) return "auto";
   if (code.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(name, " is missing. Give a code from /languages",
                                                    name == "source" ? ", or auto." : "."));
@@ -112,7 +112,7 @@ absl::StatusOr<Question> ReadTranslate(Fields fields) {
   TERCUMAN_ASSIGN_OR_RETURN(request.format, ReadFormat(fields));
   TERCUMAN_ASSIGN_OR_RETURN(request.decoding.alternatives, ReadAlternatives(fields));
   const Shape shape = {.lists = texts.is_list,
-                       .detections = absl::EqualsIgnoreCase(request.source_language, "auto"),
+                       .detections = request.source_language == "auto",
                        .alternatives = request.decoding.alternatives > 0};
   return Question{std::move(request), shape};
 }

@@ -25,6 +25,7 @@ let detected = "";
 let latest = new AbortController(); // Aborting it also stops the server's work.
 
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
+const isBusy = () => $("translation").ariaBusy === "true";
 const explain = (warning) => WARNINGS[warning] ?? warning;
 
 // It waits and tries again while the server is full or starting.
@@ -151,7 +152,10 @@ async function translate(delay = 0) {
     showAlternatives(others.slice(0, ALTERNATIVES));
     $("error").textContent = "";
   } catch (error) {
-    if (!signal.aborted) show({ error: error.message });
+    if (signal.aborted) return;
+    // A translation stays if only its alternatives failed.
+    if (isBusy()) show({});
+    $("error").textContent = error.message;
   }
 }
 
@@ -166,7 +170,7 @@ for (const picker of [from, to, format]) {
 }
 $("swap").addEventListener("click", () => {
   const back = sourceLanguage();
-  if ($("translation").ariaBusy !== "true") source.value = $("translation").textContent || source.value;
+  if (!isBusy()) source.value = $("translation").textContent || source.value;
   from.value = to.value;
   fillTargets(back);
   translate();
