@@ -33,6 +33,39 @@ Words ContentOf(const Draft& draft) {
   return words;
 }
 
+// No name, and no symbol like the "x" of "L x W".
+bool IsOrdinary(const Prompt& prompt, const PromptWord& word) {
+  const std::string_view shown = prompt.Shown(word);
+  const char32_t first = CharAt(shown, 0);
+  return word.role == PromptWord::Role::kPlain && IsLetter(first) && !IsUpper(first) &&
+         shown.size() > 1;
+}
+
+bool Has(const Draft& draft, std::string_view word) {
+  return std::ranges::find(draft, word, &Word::text) != draft.end();
+}
+
+ptrdiff_t CountCommon(const Words& words, std::string_view language) {
+  return std::ranges::count_if(words,
+                               [&](std::string_view word) { return IsCommonWord(word, language); });
+}
+
+// Several ordinary words in a row are in the draft, and one at least is like "the".
+bool CopiesAClause(const Prompt& prompt, const Draft& draft, std::string_view language) {
+  constexpr size_t kShortestClause = 5;
+  Words run;
+  for (const PromptWord& word : prompt.words) {
+    const std::string_view shown = prompt.Shown(word);
+    if (!IsContent(shown) || !Has(draft, shown)) {
+      run.clear();
+    } else if (IsOrdinary(prompt, word)) {
+      run.push_back(shown);
+      if (run.size() >= kShortestClause && CountCommon(run, language) > 0) return true;
+    }
+  }
+  return false;
+}
+
 // In Latin letters or their like: a Chinese character or a Korean syllable says about three.
 size_t Length(std::string_view text) {
   size_t length = 0;
@@ -81,28 +114,25 @@ bool Stutters(const Prompt& prompt, const Draft& draft) {
 
 bool IsUntranslated(const Prompt& prompt, const Draft& draft, Languages languages) {
   if (BaseLanguage(languages.source) == BaseLanguage(languages.target)) return false;
-  Words words;  // Those that are no names.
+  Words words;
   for (const PromptWord& word : prompt.words) {
-    const std::string_view shown = prompt.Shown(word);
-    const char32_t first = CharAt(shown, 0);
-    const bool is_symbol = shown.size() == 1;  // The "x" of "L x W".
-    if (word.role == PromptWord::Role::kPlain && IsLetter(first) && !IsUpper(first) && !is_symbol) {
-      words.push_back(shown);
-    }
+    if (IsOrdinary(prompt, word)) words.push_back(prompt.Shown(word));
   }
-  const auto copied = std::ranges::count_if(words, [&](std::string_view word) {
-    return std::ranges::find(draft, word, &Word::text) != draft.end();
-  });
-  if (words.size() < 2 || 5 * copied < 4 * std::ssize(words)) return false;
-  const auto common_in = [&](std::string_view language) {
-    return std::ranges::count_if(
-        words, [&](std::string_view word) { return IsCommonWord(word, language); });
-  };
-  // Two words may be a loan phrase, unless one is like "the". And a text may be in the target
-  // language already, or be "ha ha ha", which is the same in many.
-  const bool is_enough = words.size() > 2 || (common_in(languages.source) == 1 &&
-                                              words[0].size() > 2 && words[1].size() > 2);
-  return is_enough && common_in(languages.target) <= common_in(languages.source) &&
+  const auto copied = std::ranges::count_if(words, [&](auto word) { return Has(draft, word); });
+  if (5 * copied < 4 * std::ssize(words)) {
+    // A text that quotes the target language is rightly copied in part.
+    const auto is_quoted = [&](std::string_view word) {
+      return IsCommonWord(word, languages.target) && !IsCommonWord(word, languages.source);
+    };
+    return CopiesAClause(prompt, draft, languages.source) && std::ranges::none_of(words, is_quoted);
+  }
+  // Two words may be a loan phrase, unless one is like "the". A text may be in the target language
+  // already, or be "ha ha ha", which is the same in many.
+  const ptrdiff_t common = CountCommon(words, languages.source);
+  const bool is_enough = words.size() == 2
+                             ? common == 1 && words[0].size() > 2 && words[1].size() > 2
+                             : words.size() > 2;
+  return is_enough && common >= CountCommon(words, languages.target) &&
          MostRepeats(ContentOf(prompt)) < 3;
 }
 
@@ -139,7 +169,7 @@ bool PadsAName(const Prompt& prompt, const Draft& draft) {
     return false;
   return std::ranges::all_of(prompt.words, [&](const PromptWord& word) {
     const std::string_view shown = prompt.Shown(word);
-    return IsUpper(CharAt(shown, 0)) && std::ranges::find(draft, shown, &Word::text) != draft.end();
+    return IsUpper(CharAt(shown, 0)) && Has(draft, shown);
   });
 }
 

@@ -12,7 +12,7 @@ bool Loops(const Prompt& prompt, const Draft& draft);
 // It says a phrase twice in a row, or is one word twice, and the source does not.
 bool Stutters(const Prompt& prompt, const Draft& draft);
 
-// It is the source's words, and those are not just names.
+// It or one of its clauses is the source's words, and those are not just names.
 bool IsUntranslated(const Prompt& prompt, const Draft& draft, Languages languages);
 
 // It was written with hardly a look at the source: fluent, and about something else.

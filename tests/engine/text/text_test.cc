@@ -352,6 +352,8 @@ TEST(ChecksTest, EachFaultIsRepairedOrWarnedOf) {
            Case{Warning::kRepetition, "Go on now", "Los los los los"},
            Case{Warning::kUntranslated, "Please close the window", "Please close the window"},
            Case{Warning::kUntranslated, "Clone the repo", "Clone the repo"},
+           Case{Warning::kUntranslated, "Our kind guests said that she took him for someone else",
+                "Unsere Gäste sagten that she took him for someone else"},
            Case{Warning::kOmission, "We waited for hours in the rain outside the hall",
                 "Wir warteten"},
            Case{Warning::kSpanMisplaced, "Send {file} now", "Sende es jetzt"},
