@@ -57,9 +57,11 @@ void Batch::Add(Job job, std::chrono::nanoseconds queue_wait) {
   std::vector<int32_t> likely = job.source;
   std::erase_if(likely, [&](int32_t token) { return token >= architecture.decoder.vocabulary; });
   likely.push_back(architecture.end_token);
+  const std::optional<Screen>& screen = model_->projection.screen;
+  const int shortlist = screen ? screen->ShortlistFor(job.source, job.search.prefix) : 0;
   BeamSearch search(job.search, architecture.start_token, architecture.end_token, LengthLimit(job));
   sentences_.push_back(
-      {std::move(job), queue_wait, std::move(search), std::move(likely), Slots(pool_)});
+      {std::move(job), queue_wait, std::move(search), shortlist, std::move(likely), Slots(pool_)});
 }
 
 int Batch::Step(Workspace& work) {
@@ -130,6 +132,7 @@ void Batch::AddRows(Sentence& sentence) {
                      .watched = watched,
                      .attention = sentence.attention.data() + live[i].node * per_node});
     choices_.push_back(sentence.search.Ask(i));
+    choices_.back().shortlist = sentence.shortlist;
     choices_.back().likely = sentence.likely;
   }
 }

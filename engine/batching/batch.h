@@ -37,6 +37,7 @@ class Batch {
     Job job;
     std::chrono::nanoseconds queue_wait;
     BeamSearch search;
+    int shortlist;  // See Choice.
     std::vector<int32_t> likely;
     Slots slots;
     std::vector<Slot> source;  // Empty until it is encoded.

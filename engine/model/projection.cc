@@ -53,7 +53,7 @@ void ChooseFromShortlists(const Dense& logits, const Screen& screen, std::span<c
                           std::span<Choice> choices, Workspace& work) {
   if (rows.empty()) return;
   const Matrix& states = Gather(rows, work);
-  screen.Mark(states, work);
+  screen.Mark(states, [&](int i) { return choices[rows[i]].shortlist; }, work);
   work.Pause();
   work.dense.team.For(states.rows(), [&](int begin, int end) {
     thread_local std::vector<int32_t> tokens;
@@ -92,7 +92,8 @@ void Projection::Choose(std::span<Choice> choices, Workspace& work) const {
   const auto rows_with = [&](bool screened) {
     work.group.clear();
     for (int i = 0; i < choices.size(); ++i) {
-      if (screened == (screen && !choices[i].exact)) work.group.push_back(i);
+      if (screened == (screen && !choices[i].exact && choices[i].shortlist > 0))
+        work.group.push_back(i);
     }
     return std::span(work.group);
   };

@@ -74,7 +74,7 @@ Rehearsal::Sentences Rehearsal::BuiltInSentences(const Tokenizer& tokenizer) {
   return sentences;
 }
 
-Rehearsal::Sentences Rehearsal::RandomSentences(int count) {
+std::vector<Rehearsal::Pair> Rehearsal::TranslateRandom(const Direction& direction, int count) {
   // Vocabularies are roughly in order of frequency, so this draws words by Zipf's law.
   constexpr int kFirstWord = 3;
   const double words = model_.architecture.encoder.vocabulary - kFirstWord;
@@ -85,7 +85,7 @@ Rehearsal::Sentences Rehearsal::RandomSentences(int count) {
       token = kFirstWord - 1 + static_cast<int32_t>(std::pow(words, std::ldexp(random_(), -32)));
     }
   }
-  return sentences;
+  return Translate(direction, sentences, kMostTokens);
 }
 
 void Rehearsal::CollectStates(const Direction& direction, int sentences,
@@ -98,7 +98,7 @@ void Rehearsal::CollectStates(const Direction& direction, int sentences,
       states.insert(states.end(), state[0], state[0] + x.columns());
     }
   };
-  Translate(direction, RandomSentences(sentences), kMostTokens);
+  TranslateRandom(direction, sentences);
   work_.dense.observe = nullptr;
 }
 
@@ -113,8 +113,7 @@ std::vector<InputProfile> Rehearsal::ProfileInputs(const Tokenizer& tokenizer,
   Translate(directions.front(), BuiltInSentences(tokenizer), kMostTokens);
   const size_t taken = std::min(directions.size(), kRandomSentences);
   for (size_t i = 0; i < taken; ++i) {
-    Translate(directions[i * directions.size() / taken], RandomSentences(kRandomSentences / taken),
-              kMostTokens);
+    TranslateRandom(directions[i * directions.size() / taken], kRandomSentences / taken);
   }
   work_.dense.observe = nullptr;
   return profiles;

@@ -31,8 +31,8 @@ class Rehearsal {
   // Eight English sentences with names and numbers.
   static Sentences BuiltInSentences(const Tokenizer& tokenizer);
 
-  // Strings of random words, which are the same in every run.
-  Sentences RandomSentences(int count);
+  // Translates strings of random words, which are the same in every run.
+  std::vector<Pair> TranslateRandom(const Direction& direction, int count);
 
   // Translates `sentences` random ones, and appends the decoder's state at each step, normalized as
   // the projection sees it.

@@ -20,7 +20,8 @@ struct Choice {
   std::span<const int32_t> penalized;
   float penalty = 1;
 
-  // Tokens to score even if a screen would not choose them.
+  // About how many tokens a screen should pass, and tokens to score even if it does not.
+  int shortlist = 0;
   std::span<const int32_t> likely;
 
   // Room for the candidates wanted. The model fills it, best first, and shrinks it to those found.

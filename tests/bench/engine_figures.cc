@@ -99,6 +99,8 @@ void CompareAnswers(const Model& int8, const Model& float32, const std::vector<I
                     const std::vector<Ids>& targets) {
   Workspace ours;
   Workspace truth;
+  const auto& screen = int8.projection.screen;
+  const int shortlist = screen ? screen->ShortlistFor(sources[0], targets[0]) : 0;
   double positions = 0;
   double same = 0;
   double kept = 0;
@@ -109,7 +111,7 @@ void CompareAnswers(const Model& int8, const Model& float32, const std::vector<I
     std::vector<ScoredToken> screened(ours.x.rows());
     std::vector<Choice> choices(screened.size());
     for (size_t i = 0; i < choices.size(); ++i) {
-      choices[i] = {.likely = sources[s], .best = {&screened[i], 1}};
+      choices[i] = {.shortlist = shortlist, .likely = sources[s], .best = {&screened[i], 1}};
     }
     int8.projection.Choose(choices, ours);
     int8.projection.logits.Apply(ours.x, ours.scores, ours.dense);
@@ -133,9 +135,9 @@ void CompareAnswers(const Model& int8, const Model& float32, const std::vector<I
   }
   absl::PrintF("%.0f positions: int8 has float32's top token at %.2f%% (KL x 1000: %.1f)\n",
                positions, 100 * same / positions, 1000 * divergence / positions);
-  if (const auto& screen = int8.projection.screen) {
+  if (screen) {
     absl::PrintF("the screen (rank %d, shortlist %d) keeps the top token at %.3f%%\n",
-                 screen->expand.inputs(), screen->shortlist, 100 * kept / positions);
+                 screen->expand.inputs(), shortlist, 100 * kept / positions);
   }
 }
 
