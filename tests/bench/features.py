@@ -15,14 +15,15 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from tests.bench import machine
-from tests.bench.feature.rows import PLAIN, ROWS, WORK, Row, Sample
+from tests.bench.feature.rows import PLAIN, ROWS, WORK, Row, Sample, prepared
 from tests.bench.workload import read_lines
+from tests.support import paths
 
 DOCUMENT = 40
 # The runs of each size, of which the median is taken. Sizes rise, so each peak is its own size's.
-REPEATS = {"word": 9, "sentence": 5, "document": 3, "ten documents": 1}
+REPEATS = {"word": 9, "sentence": 5, "document": 2, "ten documents": 1}
 # The plain row is measured again after this many, so that it shares the machine's drift.
-PLAIN_EVERY = 8
+PLAIN_EVERY = 12
 
 Inputs = dict[str, list[str]]
 Samples = dict[str, list[Sample]]
@@ -82,11 +83,13 @@ def main() -> None:
     names = [name for name in ROWS if any(fnmatch.fnmatch(name, each) for each in options.rows)]
     inputs = dict(list(choose_inputs(options.input).items())[: options.sizes])
     WORK.mkdir(parents=True, exist_ok=True)
+    prepared(paths.MODEL)
 
     measured = {"plain": measure(PLAIN, inputs)}
     for count, name in enumerate(names, 1):
-        print(f"{count} of {len(names)}: {name}", file=sys.stderr)
         measured[name] = measure(ROWS[name], inputs)
+        seconds = " ".join(f"{samples[-1].seconds:.3f}" for samples in measured[name].values())
+        print(f"{count} of {len(names)}: {name}: {seconds} s", file=sys.stderr)
         if count % PLAIN_EVERY == 0 or count == len(names):
             for size, samples in measure(PLAIN, inputs).items():
                 measured["plain"][size] += samples

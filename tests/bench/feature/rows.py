@@ -19,7 +19,7 @@ from tests.bench import machine
 from tests.bench.feature import documents
 from tests.support import paths
 from tests.support.api import pb
-from tests.support.client import target
+from tests.support.client import target, tercuman
 from tests.support.server import Server, environment
 
 WORK = paths.ROOT / "build/bench/features"
@@ -174,6 +174,12 @@ def client_file(name: str, write: documents.Writer) -> Iterator[Run]:
         yield run
 
 
+def prepared(model: Path) -> Path:
+    """So that no peak of memory is that of preparing it."""
+    tercuman("pull", model, "--cache-dir", paths.CACHE)
+    return model
+
+
 def linked_model(name: str, **settings: Any) -> Path:
     """The model under another name, with these settings in its config.json."""
     folder = WORK / name
@@ -183,7 +189,7 @@ def linked_model(name: str, **settings: Any) -> Path:
         config = json.loads((folder / "config.json").read_text()) | settings
         (folder / "config.json").unlink()
         (folder / "config.json").write_text(json.dumps(config))
-    return folder
+    return prepared(folder)
 
 
 @contextlib.contextmanager
