@@ -1,6 +1,7 @@
 """The page, in headless Chromium. With SCREENSHOTS set to a folder, the last test fills it."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -154,7 +155,7 @@ def test_it_fits_a_desk_and_a_phone(visit, gateway, width, scheme):
     page = visit(gateway, viewport=size, color_scheme=scheme, is_mobile=phone, has_touch=phone)
     page.fill("#source", "Yesterday we sent the parcel to our new office in Berlin.")
     expect(page.locator("#alternatives li")).to_have_count(3)
-    word = page.locator("#translation span", has_text="gesendet")
+    word = page.locator("#translation span", has_text=re.compile("schickt|sendet"))
     word.tap() if phone else word.hover()
     expect(page.locator("#mirror mark")).to_have_text("sent")
     source, target = (page.locator(name).bounding_box() for name in ("#source", "#translation"))
