@@ -238,7 +238,7 @@ class Int8Attention {
           for (int block = 0; block < padded(); block += kBlock) {
             const int at = start + block;
             hwy::Prefetch(ahead + at);
-            Touch(key + side_bytes_ + at);
+            if (head + h < format_.heads) Touch(key + side_bytes_ + at);
             HWY_UNROLL(4)
             for (int i = 0; i < kHalf; i += kWords) {
               const auto high = LoadWords(key + at + 2 * i);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two sides of an int8 product, and the bounds that keep its sums exact.
+// The two sides of an int8 product. row_ops.h has the bounds that keep its sums exact.
 
 #include <cstdint>
 #include <span>

@@ -143,8 +143,10 @@ float StepForRow(const float* x, int size, int largest, int longest_lane) {
   }
   // The largest magnitude is a whole number of steps, so a rotated outlier rounds with no error.
   const float magnitude = ReduceMax(kF, magnitudes);
-  const float room = (longest_lane - kRounding) * magnitude / std::sqrt(ReduceMax(kF, longest));
-  return magnitude / std::min(std::floor(room), static_cast<float>(largest));
+  const float room = longest_lane - kRounding;
+  const float steps = std::fmax(room * (magnitude / std::sqrt(ReduceMax(kF, longest))),
+                                room / std::sqrt(kBlock / 2.F));  // If the squares overflowed.
+  return magnitude / std::min(std::floor(steps), static_cast<float>(largest));
 }
 
 HWY_INLINE RowScale ToLevels(const float* x, int size, float step, int zero, uint8_t* out) {

@@ -131,7 +131,8 @@ class Assembler {
     options.precision = options_.precision;
     options.normalization = weights.normalization;
     options.id = layers_++;
-    const bool profiled = options.id < options_.profiles.size();
+    const bool profiled =
+        options.precision == Precision::kInt8 && options.id < options_.profiles.size();
     options.sparse_input &=
         profiled && options_.profiles[options.id].nonzero_share() <= Int8Product::SparseBreakEven();
     Affine balance;

@@ -69,6 +69,11 @@ TEST(Dense, NamesWhatIsWrong) {
   EXPECT_EQ(layer(Matrix(0, 3)).value().rows(), 0);
 }
 
+TEST(Dense, TakesValuesWhoseSquaresOverflow) {
+  const Dense layer = Dense::Create(Matrix::Of(1, 1, Floats{1e-5F}), {}).value();
+  EXPECT_NEAR(layer(Matrix::Of(1, 1, Floats{1e25F})).value()[0][0], 1e20, 1e17);
+}
+
 TEST(Dense, ActivationsEqualTheirFormulasOutToAThousand) {
   Floats inputs = {-1000, -100, -20, 20, 100, 1000};
   for (int i = -64; i <= 64; ++i) inputs.push_back(i / 8.F);
