@@ -182,7 +182,7 @@ class DocumentReader : public Reader {
 
  private:
   void FindLabels() {
-    static const RE2 definition(R"((?m)^[ >]*\[([^\[\]^][^\[\]]*)\]:)");
+    static const RE2 definition(R"((?:^|[\r\n])[ >]*\[([^\[\]^][^\[\]]*)\]:)");
     std::string_view label;
     for (std::string_view rest = source_; RE2::FindAndConsume(&rest, definition, &label);) {
       labels_.insert(text::LinkLabel(label));

@@ -135,6 +135,14 @@ class IcuTranslator {
 
   std::string Write(const Argument& argument, Scope outer) {
     const bool is_select = argument.type == "select";
+    const bool ordinal = argument.type == "selectordinal";
+    // Any other selector is there for a reason: Flutter takes "zero" for 0 in every language.
+    const auto is_category = [&](const std::string& selector) {
+      return std::ranges::count(translator_.source_forms(ordinal), selector, &PluralForm::name) +
+                 std::ranges::count(translator_.target_forms(ordinal), selector,
+                                    &PluralForm::name) >
+             0;
+    };
     std::string written = argument.head;
     const auto add = [&](std::string_view selector, std::string_view source,
                          std::optional<int> number) {
@@ -152,13 +160,12 @@ class IcuTranslator {
                  absl::SimpleAtoi(selector.substr(1), &number)) {
         exact.insert(number);
         add(selector, source, number);
-      } else if (selector.starts_with('=') || outer.depth >= kDeepestWithNewForms) {
+      } else if (!is_category(selector) || outer.depth >= kDeepestWithNewForms) {
         add(selector, source, std::nullopt);
       } else {
         forms.emplace(selector, source);
       }
     }
-    const bool ordinal = argument.type == "selectordinal";
     for (const PluralForm& form : translator_.target_forms(ordinal)) {
       const bool is_covered =
           form.name != "other" && !form.numbers.empty() &&

@@ -21,6 +21,8 @@ namespace {
 using Kind = JsonValue::Kind;
 using text::Range;
 
+constexpr size_t kLongestPath = 256;  // Each message holds a copy of its own.
+
 // The keys that differ only in their plural suffix, such as "file_one" and "file_other".
 struct PluralGroup {
   SourceForms forms;
@@ -173,6 +175,7 @@ class JsonFormat : public Reader {
 
   static std::string PathOf(const std::string& path, const JsonValue& parent,
                             const Member& member) {
+    if (path.size() > kLongestPath) return PathOf("...", parent, member);
     if (parent.kind == Kind::kArray) {
       return absl::StrCat(path, "[", member.source - parent.children.data(), "]");
     }

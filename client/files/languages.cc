@@ -192,7 +192,9 @@ std::optional<PluralForms> FormsOfGettextHeader(std::string_view header) {
 
 std::string GettextHeaderOfLanguage(std::string_view language) {
   const auto wanted = Partition(FormsOfLanguage(language));
+  const std::string start = absl::StrCat("nplurals=", wanted.size());
   for (const std::string_view header : kGettextHeaders) {
+    if (!header.starts_with(start)) continue;
     if (Partition(FormsOfGettextHeader(header).value_or(PluralForms())) == wanted) {
       return std::string(header);
     }

@@ -109,6 +109,8 @@ class Parser {
                                      : kClose,
                    std::string(rest.substr(0, rest.size() - after.size())), std::string(name)};
     }
+    static const RE2 comment("<!--[^<>]*-->");
+    if (rest.starts_with("<!") || rest.starts_with("<?")) return Match(rest, comment, kBoundary);
     const std::optional<Tag> tag = tags_.At(at_);
     if (!tag) return std::nullopt;
     Token token = {kPlaceholder, std::string(tag->range.In(message_)),
@@ -175,16 +177,16 @@ bool PutBack(Phrase& phrase, std::string_view number, const Token& count) {
       result.push_back(token);
       continue;
     }
-    const char* copied = token.text.data();
     std::string_view rest = token.text, found;
+    auto copied = rest.begin();
     while (RE2::FindAndConsume(&rest, digits, &found)) {
       if (found != number) continue;
-      AppendText(result, {copied, found.data()});
+      AppendText(result, {copied, found.begin()});
       result.push_back(count);
-      copied = rest.data();
+      copied = rest.begin();
       ++times;
     }
-    AppendText(result, {copied, token.text.data() + token.text.size()});
+    AppendText(result, {copied, rest.end()});
   }
   phrase = std::move(result);
   return times == 1;

@@ -50,21 +50,21 @@ struct Caption {
 
 Phrase ReadLine(std::string_view line) {
   static const RE2 code(
-      R"((<(/?)([a-zA-Z]+)(?:[ .\t][^<>]*)?/?>|<[\d:.]+>|\{\\[^{}]*\}|\{(/?)([biu])\}))");
+      R"((<(/?)([a-zA-Z]+)(?:[ .\t\x{A0}][^<>]*)?/?>|<[\d:.]+>|\{\\[^{}]*\}|\{(/?)([biu])\}))");
   Phrase phrase;
   line = text::Trim(line, {0, line.size()}).In(line);
   std::string_view rest = line, whole, closes, name, brace_closes, brace_name;
-  const char* copied = line.data();
+  auto copied = line.begin();
   while (RE2::FindAndConsume(&rest, code, &whole, &closes, &name, &brace_closes, &brace_name)) {
-    AppendText(phrase, {copied, whole.data()});
-    copied = rest.data();
+    AppendText(phrase, {copied, whole.begin()});
+    copied = rest.begin();
     std::string key = absl::AsciiStrToLower(absl::StrCat(name, brace_name));
     const auto kind = key.empty()                              ? kPoint
                       : closes.empty() && brace_closes.empty() ? kOpen
                                                                : kClose;
     phrase.push_back({kind, std::string(whole), std::move(key)});
   }
-  AppendText(phrase, {copied, line.data() + line.size()});
+  AppendText(phrase, {copied, line.end()});
   return phrase;
 }
 
@@ -247,6 +247,7 @@ class Scene {
     auto result = results_.begin();
     for (const Caption& caption : captions_) {
       std::vector<std::string> lines;
+      lines.reserve(caption.turns.size());
       for (const Turn& turn : caption.turns) {
         lines.push_back(turn.prefix + Wrap(*result++, turn, caption.turns.size()) + turn.suffix);
       }

@@ -403,6 +403,7 @@ def test_json_plurals_are_the_targets(loud, fake, source, language, expected):
             "{a, select, other {X}} AND {b, plural, offset:1 =0 {Y} one {# '{'Z'}' IT''S} "
             "other {# '{'Z'}' IT''S}}",
         ),
+        ("{n, plural, zero {a} other {b}}", "{n, plural, zero {A} one {B} other {B}}"),
         ("{n, selectordinal, one {#st} other {#th}}", "{n, selectordinal, other {#TH}}"),
         (
             "see $t(a.b), @:c.d, $USER$ or {d, date, short}",

@@ -1,8 +1,12 @@
 """What `tercuman translate` does for files of every format, and for folders and documents."""
 
+import json
 import os
 import pty
+import random
 import subprocess
+from pathlib import Path
+from xml.parsers import expat
 
 import grpc
 import psutil
@@ -33,6 +37,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(loud, name):
     assert loud.translate(name, text.encode("cp1252"), "--encoding", "windows-1252") == clean
     assert loud.translate(name.upper(), text) == clean
     assert loud.translate(name, text.replace("\n", "\r\n")) == clean.replace("\n", "\r\n")
+    assert loud.translate(name, text.replace("\n", "\r")) == clean.replace("\n", "\r")
     assert lines_of(loud.translate(name, text.rstrip())) == lines_of(clean)
     assert lines_of(loud.translate(name, text + "\n\n")) == lines_of(clean)
     if name != "guide.md":  # Front matter is only at the very start.
@@ -277,3 +282,32 @@ def test_memory_does_not_grow_with_a_streamed_format(loud, fake, name, head, ent
         assert process.wait() == 0
     assert resident[1] - resident[0] < 5e6
     assert (loud.folder / "out").stat().st_size > 16000 * len(WORDS)
+
+
+def test_damaged_files_are_translated_or_refused_and_stay_well_formed(loud):
+    rng = random.Random(9)
+    bits = [
+        *"<>&\"'\\{}%#\n-.",
+        "\n\n",
+        "<b>",
+        "</b>",
+        "{n, plural, one {# a} other {b}}",
+        "\ufdd0",
+    ]
+    for name in NAMES:
+        for number in range(40):
+            text = (SAMPLES / name).read_text()
+            for _ in range(rng.randint(1, 3)):
+                at = rng.randrange(len(text))
+                text = text[:at] + rng.choice([*bits, ""]) + text[at + rng.choice([0, 0, 1, 9]) :]
+            loud.write(f"in/{number}-{name}", text)
+    flags = ["--input", loud.folder / "in", "--output", loud.folder / "out", "--json"]
+    files = loud.run(*flags, check=False).json()["files"]
+    assert len(files) == 40 * len(NAMES)
+    assert {file["format"] for file in files if file["written"]} == {f["format"] for f in files}
+    for file in files:
+        assert file["written"] or file["error"].startswith(file["input"])
+        if file["written"] and file["format"] in ("xliff", "android"):
+            expat.ParserCreate().Parse(Path(file["output"]).read_bytes(), True)
+        if file["written"] and file["format"] == "json":
+            json.loads(Path(file["output"]).read_bytes())
