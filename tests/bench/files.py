@@ -29,7 +29,7 @@ def cues(sentences: list[str], point: str, quote: Callable[[str], str]) -> str:
     def stamp(second: int) -> str:
         return f"{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02}{point}000"
 
-    blocks = []
+    blocks: list[str] = []
     for sentence in sentences:
         lines = textwrap.wrap(sentence, 42, break_on_hyphens=False)
         for at in range(0, len(lines), 2):
