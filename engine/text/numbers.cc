@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -56,7 +57,8 @@ class Conventions {
     UErrorCode status = U_ZERO_ERROR;
     const icu::DateFormatSymbols symbols(locale_, status);
     int32_t count = 0;
-    icu::UnicodeString name = symbols.getMonths(count)[month - 1];
+    const icu::UnicodeString* months = symbols.getMonths(count);
+    icu::UnicodeString name = std::span(months, count)[month - 1];
     std::string stem;
     return name.toLower(locale_).tempSubString(0, 3).toUTF8String(stem);
   }
