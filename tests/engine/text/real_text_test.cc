@@ -121,7 +121,7 @@ TEST_F(RealTextTest, CharactersThatTheModelLacksSurvive) {
               {"Łódź", "<", "東京", "Zug"});
   ExpectKeeps("Acme™ sells 10² m³ for 1½ days.", {"™", "10² m³", "1½", "Tage"});
   ExpectKeeps("Mr Şimşek paid for 3×4 boards © Acme.", {"Şimşek", "3×4", "©"});
-  ExpectKeeps("Changes in Austria are expected.", {"Änderungen", "Österreich"});
+  ExpectKeeps("She flew from Egypt to Austria.", {"Ägypten", "Österreich"});
   EXPECT_THAT(T("The label says “keep dry” — and it’s right."),
               ContainsRegex("(„|\"|“).+(“|\"|”).+richtig"));
   EXPECT_EQ(T("The infor\u00ADmation desk is up\u00ADstairs."),

@@ -265,10 +265,10 @@ TEST(MarkdownTest, KeepsAllButItsText) {
            "‹Read› [‹the› *‹guide›*](http://a.b/c_d \"‹A title›\") ‹and› ![‹a house›](h.png) ‹now›",
            ("‹See› [Label], [‹text›][label], <http://a.b> ‹and›[^1].\n\n[label]: /url\n[^1]: ‹A "
             "note›"),
-           "‹Read› [‹it›](/a (‹The guide›)) ‹on› $x_1 * y_1$.\n\n[a b]:\n  the-guide\n  'Its "
-           "title'\n",
-           "> [!NOTE]\n> ‹Mind this›\n\n:::tip ‹A title›\n‹And this›\n:::\n\n!!! note \"‹Care›\"\n "
-           "   ‹And that›",
+           "‹Read› [‹it›](/a (‹The guide›)) ‹on› $x_1 * y_1$.",
+           "[a b]:\n  the-guide\n  'Its title'\n",
+           "> [!NOTE]\n> ‹Mind this›\n\n:::tip ‹A title›\n‹And this›\n:::",
+           "!!! note \"‹Care›\"\n    ‹And that›",
            "| ‹Name› | ‹Price› |\n|---|--:|\n| ~~‹Red›~~ ‹apple› | 5 * 3 ‹each› |",
            "<div align=\"center\">\n‹Some› <b>‹bold›</b> ‹text›\n</div>\n\n‹A› ***‹b›*** _‹c›_ ‹d›",
        }) {
