@@ -4,15 +4,23 @@
 #include <random>
 #include <utility>
 
+#include "engine/alphabet.h"
 #include "engine/text/document.h"
 
 namespace tercuman {
 namespace {
 
+const std::shared_ptr<const LoadedModel>& SharedModel() {
+  static const std::shared_ptr<const LoadedModel> model = FakeModel();
+  return model;
+}
+
 // The first span or tag of `text` that is not in `translation`.
 std::string FindLost(const std::string& text, Format format, const std::string& translation) {
   const text::Terms terms("en");
-  const text::Knows knows = [](char32_t) { return true; };
+  // Which neighbours share a span depends on the characters that the model lacks.
+  static Alphabet alphabet;
+  const text::Knows knows = [](char32_t c) { return alphabet.Knows(*SharedModel()->tokenizer, c); };
   const auto sentences = text::ReadDocument(text, {format, "en", terms, knows}).value();
   for (size_t i = 0; i < sentences.size(); ++i) {
     const text::Sentence& sentence = sentences[i];
@@ -58,8 +66,7 @@ Behaviour Scrambler(uint32_t seed) {
 }
 
 absl::StatusOr<Response> TranslateWith(Behaviour behaviour, Request request) {
-  static const std::shared_ptr<const LoadedModel> model = FakeModel();
-  request.model = model;
+  request.model = SharedModel();
   absl::StatusOr<Response> response;
   FakeRunner runner(0, std::move(behaviour));
   const auto translator = Translator::Create(runner, {.queue_limit = {1 << 20}});

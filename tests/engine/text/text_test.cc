@@ -495,6 +495,12 @@ TEST(PropertyTest, SpansAndTagsSurviveAScramblerOnceAndWellFormed) {
   }
 }
 
+TEST(PropertyTest, SpansThatJoinOnlyForSomeModelsKeepThePromises) {
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    EXPECT_EQ(FindBrokenPromise("See ABC1<\x01\x01 \x02 and more", Format::kMarkdown, seed), "");
+  }
+}
+
 TEST(PropertyTest, AnyTextInAnyFormatKeepsThePromises) {
   const std::vector<std::string> atoms = absl::StrSplit(
       "word|Two words|$5|<0>|</0>|<sup>2</sup>|:::|LOUD WORDS HERE|. |? | "
