@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "engine/text/markdown_inline.h"
 #include "engine/text/markup.h"
@@ -87,10 +88,11 @@ class BlockScanner {
 
   void SkipFrontMatter() {
     const size_t begin = next_;
-    const std::string_view fence = TakeLine().In(source_);
+    const auto take = [&] { return absl::StripTrailingAsciiWhitespace(TakeLine().In(source_)); };
+    const std::string_view fence = take();
     const bool has_keys = LineAt(next_).In(source_).find_first_of(":=") != source_.npos;
     while ((fence == "---" || fence == "+++") && has_keys && next_ < source_.size()) {
-      if (TakeLine().In(source_) == fence) return;
+      if (take() == fence) return;
     }
     next_ = begin;
   }

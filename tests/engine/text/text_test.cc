@@ -260,6 +260,7 @@ TEST(MarkdownTest, KeepsAllButItsText) {
   for (const char* marked : {
            "## ‹Getting started› ##\n- ‹Press› **‹Start›**\n1. ‹Wait a moment›\n   - [x] ‹Done›",
            "---\ntitle: Keep\n---\n‹Title›\n=====\r\n\r\n> ‹A quote›  \n> ‹Two›\n\n***\n",
+           "--- \ntitle: Keep\n---\t\n‹Title›",
            "‹Run› `make *all*` ‹or› <kbd>Ctrl</kbd>:\n\n```sh\nkeep this\n```\n\n    and this\n",
            "- ‹Item›\n\n      code in an item\n\n  ‹More of it›",
            "‹Read› [‹the› *‹guide›*](http://a.b/c_d \"‹A title›\") ‹and› ![‹a house›](h.png) ‹now›",
