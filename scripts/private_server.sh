@@ -100,7 +100,7 @@ server_is_at_hand() {
 # start_private_server FLAG... sets TERCUMAN_SERVER. It stops when this process ends, however it ends.
 start_private_server() {
   local log record
-  exec {log}< <(TERCUMAN_HTTP_LISTEN=off exec setpriv --pdeathsig TERM "${bin:?}/tercuman-server" \
+  exec {log}< <(exec setpriv --pdeathsig TERM "${bin:?}/tercuman-server" \
     "$@" --log-calls=false --listen 127.0.0.1:0 --metrics-listen 127.0.0.1:0 --http-listen off \
     </dev/null 2>&1 >/dev/null)
   while read -r record; do

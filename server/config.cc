@@ -266,6 +266,9 @@ std::variant<Config, int> ReadConfig(int argc, const char* const* argv) {
       .models = {.memory_limit = UsableMemory() >> 20 << 20, .cache_dir = DefaultCacheDir()},
       .threads = UsableCores()};
   if (const char* keys = std::getenv("TERCUMAN_API_KEYS")) config.api_keys = keys;
+  if (const std::string usual = Variable("TERCUMAN_DEFAULT_HTTP_LISTEN"); !usual.empty()) {
+    config.http_listen = usual;
+  }
 
   CLI::App app("Serves translation models over gRPC and HTTP.", "tercuman-server");
   app.footer(

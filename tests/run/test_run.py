@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import signal
 import subprocess
 
 import pytest
@@ -12,7 +13,7 @@ from tests.server.support import TINY_MARIAN, run
 from tests.support import paths
 from tests.support.client import tercuman
 from tests.support.network import isolated
-from tests.support.server import environment
+from tests.support.server import Server, environment
 
 RUN = paths.ROOT / "run"
 HOUSE = "The house is small."
@@ -34,6 +35,24 @@ def test_it_has_every_verb_of_the_client(run_environment):
     for verb in verbs:
         assert f"\n  {verb} " in run(RUN, "help")
         assert f"tercuman {verb}" in run(*isolated(RUN, verb, "--help"), env=run_environment)
+
+
+@pytest.mark.parametrize(
+    ("line", "address"),
+    [
+        ("threads = 1", "127.0.0.1:5000"),
+        ('http-listen = "127.0.0.1:5001"', "127.0.0.1:5001"),
+        ('http-listen = "off"', ""),
+    ],
+)
+def test_serve_keeps_its_http_port_unless_the_config_file_names_one(
+    run_environment, tmp_path, line, address
+):
+    (tmp_path / "config").write_text(line)
+    options = {"program": RUN, "wrapper": isolated(), "model": TINY_MARIAN, "env": run_environment}
+    server = Server("serve", "--config", tmp_path / "config", **options)
+    server.stop(signal.SIGKILL)  # The wrapper passes no other signal on.
+    assert server.http_address == address
 
 
 def plan(call, **variables):
