@@ -15,6 +15,7 @@
 #include "server/config.h"
 #include "server/health.h"
 #include "server/http/gateway.h"
+#include "server/http/probes.h"
 #include "server/load_models.h"
 #include "server/log.h"
 #include "server/signals.h"
@@ -44,30 +45,10 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-absl::StatusOr<std::unique_ptr<HttpServer>> StartProbes(
-    const Address& address, const Health& health, std::function<std::string()> render_metrics) {
-  const auto page = [&health, render_metrics = std::move(render_metrics)](
-                        const HttpRequest& request) -> HttpReply {
-    const auto probe = [](bool passes, const char* failure) {
-      return passes ? HttpReply{.body = "ok\n"}
-                    : HttpReply{.status = 503, .body = absl::StrCat(failure, "\n")};
-    };
-    if (request.method != "GET")
-      return {.status = 405, .body = "Use GET.\n", .headers = {{"Allow", "GET, HEAD"}}};
-    if (request.path == "/livez") return probe(health.live(), Health::kNotLive);
-    if (request.path == "/readyz") return probe(health.ready(), Health::kNotReady);
-    if (request.path != "/metrics")
-      return {.status = 404, .body = "Try /metrics, /livez or /readyz.\n"};
-    return {.body = render_metrics(), .content_type = "text/plain; version=0.0.4; charset=utf-8"};
-  };
-  return HttpServer::Start(address, {},
-                           [page](const HttpRequest& request, const HttpServer::Respond& respond) {
-                             HttpReply reply = page(request);
-                             reply.closes = true;
-                             respond(std::move(reply));
-                             return nullptr;
-                           });
-}
+// glibc gives each thread a heap, and none lends to another what it has free. Each of gRPC's many
+// threads would grow to the largest burst that it ever happened to take. Workers allocate little,
+// so eight can share a heap's lock.
+void ShareHeaps(int workers) { mallopt(M_ARENA_MAX, (workers + 7) / 8); }
 
 // Null if it is off.
 absl::StatusOr<std::unique_ptr<HttpServer>> OpenGateway(const Config& config, Reloading<Pem>* tls,
@@ -181,6 +162,7 @@ int Main(int argc, const char* const* argv) {
   const std::variant<Config, int> parsed = read_config();
   if (const int* status = std::get_if<int>(&parsed)) return *status;
   const Config& config = std::get<Config>(parsed);
+  ShareHeaps(config.threads);  // Before there is a second thread.
   static auto* const signals = new Signals(config.prepare_only ? EXIT_FAILURE : EXIT_SUCCESS);
   CaptureLibraryLogs();
 

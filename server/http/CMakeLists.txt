@@ -2,7 +2,8 @@ find_package(ICU REQUIRED COMPONENTS uc)
 find_package(re2 CONFIG REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/beast/version.hpp REQUIRED)
 
-tercuman_library(http_server SOURCES http_server.cc PUBLIC tercuman_service PRIVATE OpenSSL::SSL)
+tercuman_library(http_server SOURCES http_server.cc probes.cc
+  PUBLIC tercuman_service PRIVATE OpenSSL::SSL)
 target_include_directories(tercuman_http_server SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 
 # Adds a text file of assets/ to what Assets() returns.
