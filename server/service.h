@@ -38,6 +38,10 @@ struct ServiceOptions {
 
   int intake_threads = 1;  // They split and tokenize large bulk requests.
   bool log_calls = true;
+
+  // What a transport takes beside the text, so that a request near a limit is refused by the
+  // service, which names the flag.
+  size_t framing_bytes() const { return 8 * max_texts + (1 << 20); }
 };
 
 // What a transport knows of a call before it reads the request.

@@ -30,9 +30,7 @@ int Milliseconds(absl::Duration duration) {
 
 void Configure(grpc::ServerBuilder& builder, const GrpcOptions& options,
                const ServiceOptions& limits) {
-  // Room for the framing and the other fields, so that a request near a limit is refused by the
-  // service, which names the flag.
-  const size_t message_bytes = limits.max_request_bytes + 8 * limits.max_texts + (1 << 20);
+  const size_t message_bytes = limits.max_request_bytes + limits.framing_bytes();
   builder.SetMaxReceiveMessageSize(static_cast<int>(std::min<size_t>(message_bytes, INT_MAX)));
 
   // Only reflection runs on gRPC's blocking threads: one for each open stream.

@@ -22,7 +22,9 @@ using Json = nlohmann::json;
 
 class Collector {
  public:
-  explicit Collector(std::span<const std::string_view> names) : names_(names) {}
+  // A field keeps one value more than `max_values` at most: an empty one takes 32 bytes.
+  Collector(std::span<const std::string_view> names, size_t max_values)
+      : names_(names), max_values_(max_values) {}
 
   // Null for a field that is not wanted.
   Field* Find(std::string_view name) {
@@ -33,7 +35,7 @@ class Collector {
     Field* field = Find(name);
     if (field == nullptr) return;
     field->kind = std::max(field->kind, kind);
-    if (field->kind == Field::Kind::kOther) return;
+    if (field->kind == Field::Kind::kOther || field->values.size() > max_values_) return;
     field->is_list |= !field->values.empty();
     field->values.push_back(std::move(value));
   }
@@ -42,6 +44,7 @@ class Collector {
 
  private:
   const std::span<const std::string_view> names_;
+  const size_t max_values_;
 };
 
 // It builds no tree, which for a body of brackets would be a hundred times the body's size.
@@ -179,13 +182,18 @@ absl::Status ReadBody(const HttpRequest& request, Collector& collector) {
 }  // namespace
 
 absl::StatusOr<Fields> ReadFields(const HttpRequest& request,
-                                  std::span<const std::string_view> names) {
-  Collector body(names);
-  Collector query(names);
+                                  std::span<const std::string_view> names, size_t max_texts) {
+  Collector body(names, max_texts);
+  Collector query(names, max_texts);
   TERCUMAN_RETURN_IF_ERROR(ReadBody(request, body));
   ReadUrlEncoded(request.query, query);
   body.fields.merge(query.fields);
   for (const auto& [name, field] : body.fields) {
+    if (field.values.size() > max_texts) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat(name, " has more than ", max_texts,
+                       " values. Split it, or raise the server's --max-texts."));
+    }
     for (const std::string& value : field.values) {
       if (const size_t valid = utf8_range::SpanStructurallyValid(value); valid < value.size()) {
         return absl::InvalidArgumentError(

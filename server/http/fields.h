@@ -23,7 +23,8 @@ using Fields = std::map<std::string, Field, std::less<>>;
 
 // The fields that have these names, from a JSON object, a URL-encoded form or a multipart one, and
 // else from the query. A null is left out. Time is linear, and other fields take no memory.
+// RESOURCE_EXHAUSTED if one has more than `max_texts` values.
 absl::StatusOr<Fields> ReadFields(const HttpRequest& request,
-                                  std::span<const std::string_view> names);
+                                  std::span<const std::string_view> names, size_t max_texts);
 
 }  // namespace tercuman::server

@@ -164,11 +164,8 @@ HttpReply OtherMethod(const HttpRequest& request, std::string_view own) {
 
 class Gateway {
  public:
-  Gateway(SitePolicy sites, size_t max_request_bytes, Service& service, const Health& health)
-      : sites_(std::move(sites)),
-        max_request_bytes_(max_request_bytes),
-        service_(service),
-        health_(health) {}
+  Gateway(SitePolicy sites, const ServiceOptions& limits, Service& service, const Health& health)
+      : sites_(std::move(sites)), limits_(limits), service_(service), health_(health) {}
 
   HttpServer::Cancel Handle(const HttpRequest& request, HttpServer::Respond send) {
     HttpServer::Respond respond = [this, send = std::move(send),
@@ -202,7 +199,7 @@ class Gateway {
     // LibreTranslate's key is in the body, so that is read first.
     const bool is_json_api = endpoint.of_message != nullptr;
     absl::StatusOr<Fields> fields =
-        is_json_api ? Fields() : ReadFields(request, libretranslate::kFields);
+        is_json_api ? Fields() : ReadFields(request, libretranslate::kFields, limits_.max_texts);
     const absl::StatusOr<std::string> key =
         fields.ok() ? libretranslate::ReadKey(*fields) : fields.status();
     const std::string peer = request.peer.ToString();
@@ -244,7 +241,7 @@ class Gateway {
       return ErrorReply(StillLoading(), /*with_code=*/false, absl::Seconds(1));
     if (path == "/languages") return JsonReply(Languages(catalog));
     return JsonReply(
-        libretranslate::WriteSettings(*catalog, service_.needs_key(), max_request_bytes_));
+        libretranslate::WriteSettings(*catalog, service_.needs_key(), limits_.max_request_bytes));
   }
 
   // Written once for a catalog: a multilingual model has tens of thousands of pairs.
@@ -256,7 +253,7 @@ class Gateway {
   }
 
   const SitePolicy sites_;
-  const size_t max_request_bytes_;
+  const ServiceOptions limits_;
   Service& service_;
   const Health& health_;
 
@@ -271,12 +268,10 @@ absl::StatusOr<std::unique_ptr<HttpServer>> StartGateway(const Address& address,
                                                          HttpOptions options, SitePolicy sites,
                                                          const ServiceOptions& limits,
                                                          Service& service, const Health& health) {
-  // The escapes of a form or of JSON triple a text. With room for the other fields too, a request
-  // near a limit is refused by the service, which names the limit.
-  options.max_body_bytes = 3 * limits.max_request_bytes + 8 * limits.max_texts + (1 << 20);
+  // The escapes of a form or of JSON triple a text.
+  options.max_body_bytes = 3 * limits.max_request_bytes + limits.framing_bytes();
   options.buffer_bytes = std::max(options.buffer_bytes, options.max_body_bytes);
-  const auto gateway =
-      std::make_shared<Gateway>(std::move(sites), limits.max_request_bytes, service, health);
+  const auto gateway = std::make_shared<Gateway>(std::move(sites), limits, service, health);
   return HttpServer::Start(address, options,
                            [gateway](const HttpRequest& request, HttpServer::Respond respond) {
                              return gateway->Handle(request, std::move(respond));

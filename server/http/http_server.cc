@@ -29,9 +29,18 @@ namespace http = boost::beast::http;
 using asio::ip::tcp;
 using boost::system::error_code;
 using Clock = std::chrono::steady_clock;
-using Parser = http::request_parser<http::string_body>;
+
+// A string that grows as the body arrives. Beast's own reserves whatever length is announced.
+struct Body : http::string_body {
+  struct reader : http::string_body::reader {
+    using http::string_body::reader::reader;
+    static void init(const boost::optional<uint64_t>&, error_code& error) { error = {}; }
+  };
+};
+using Parser = http::request_parser<Body>;
 
 constexpr size_t kMaxHeadBytes = 32768;
+constexpr int kMaxHeaders = 128;  // The shortest takes twenty times its size in memory.
 
 // A larger body counts against the server's buffer, and takes too long to handle on its thread.
 constexpr size_t kSmallBodyBytes = 32768;
@@ -237,6 +246,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     error_code error;
     while (receiving() && !input_.empty() && !error) {
       input_.erase(0, parser_->put(asio::buffer(input_), error));
+      if (std::distance(parser_->get().begin(), parser_->get().end()) > kMaxHeaders) {
+        return Refuse(431, absl::StrCat("The request has more than ", kMaxHeaders, " headers."));
+      }
       if (!error && phase_ == Phase::kHead && parser_->is_header_done()) OnHead();
       if (!error && phase_ == Phase::kBody) OnBodyPart();
     }
@@ -401,7 +413,8 @@ class Listener final : public HttpServer {
         address_{.ip = address.ip, .port = acceptor_.local_endpoint().port()} {
     RenewTls();
     Accept();
-    stopped_ = std::async(std::launch::async, [this] { shared_.context.run(); });
+    // A future would keep an exception, and leave an open port that never answers.
+    stopped_ = std::async(std::launch::async, [this]() noexcept { shared_.context.run(); });
   }
 
   ~Listener() override { Listener::Stop(absl::Now()); }

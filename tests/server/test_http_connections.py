@@ -5,6 +5,7 @@ import re
 import select
 import socket
 
+import psutil
 import pytest
 from google.protobuf import json_format
 
@@ -94,6 +95,7 @@ def test_a_client_that_asks_first_is_told_to_continue(gateway):
         (b"Content-Length: 9000000\r\n\r\n" + b"a" * 9_000_000, 413),
         (b"Transfer-Encoding: chunked\r\n\r\n" + (b"1000\r\n" + b"a" * 4096 + b"\r\n") * 2000, 413),
         (b"Cookie: " + b"a" * 40_000, 431),
+        (b"a:\r\n" * 129 + b"\r\n", 431),
         (b"Transfer-Encoding: chunked\r\n\r\n1;" + b"a" * 40_000, 400),
         (b"Content-Length: 1\r\nContent-Length: 2\r\n\r\n" + GET, 400),
         (b"Content-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n" + GET, 400),
@@ -116,6 +118,25 @@ def test_slow_and_idle_connections_block_no_other(start_server):
             stack.enter_context(connect(server.http_address, start))
         assert call(server, "/v1/translate", HELLO).status == 200
         assert server.metric("tercuman_requests_in_flight", priority="bulk") == 1
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"a:\r\n" * 8000,
+        b"Content-Length: 7000000\r\n\r\na",
+    ],
+    ids=["headers", "length"],
+)
+def test_a_stalled_request_holds_little_memory(start_server, rest):
+    server = start_server(HTTP, model=TINY)
+    memory = psutil.Process(server.process.pid).memory_info
+    before = memory().data  # Reserved, whether it is touched or not.
+    with contextlib.ExitStack() as stack:
+        for _ in range(300):
+            stack.enter_context(connect(server.http_address, b"POST / HTTP/1.1\r\n" + rest))
+            assert call(server, "/health").status == 200
+        assert memory().data - before < 64 << 20
 
 
 def test_slow_and_idle_connections_time_out(start_server):
