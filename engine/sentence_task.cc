@@ -162,7 +162,9 @@ void SentenceTask::Join(const Part& part, Candidate& first, Candidate second) co
     const std::string_view language = direction().target_language;
     const std::string lower = text::ToLower(word.text, language);
     if (text::IsLower(text::CharAt(sentence_.text, right.begin)) && !word.fixed &&
-        word.text != "I" && text::IsCommonWord(lower, language)) {
+        word.text != "I" &&
+        !text::HasAny(word.text.substr(text::NextChar(word.text, 0)), text::IsUpper) &&
+        text::IsCommonWord(lower, language)) {
       word.text = lower;
     }
     const bool touched = left.end == right.begin && !text::IsUnspaced(last);

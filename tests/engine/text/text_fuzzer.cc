@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "absl/strings/escaping.h"
 #include "tests/engine/text/scrambler.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -20,6 +21,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string broken =
       tercuman::FindBrokenPromise({data + 1, data + size}, format, data[0] / 4);
   if (broken.empty()) return 0;
-  std::fprintf(stderr, "%s\n", broken.c_str());
+  std::fprintf(stderr, "%s\n", absl::CEscape(broken).c_str());
   std::abort();
 }

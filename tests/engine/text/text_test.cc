@@ -502,6 +502,11 @@ TEST(PropertyTest, SpansThatJoinOnlyForSomeModelsKeepThePromises) {
   }
 }
 
+TEST(PropertyTest, JoiningTwoHalvesLowersOnlyAFirstCapital) {
+  EXPECT_EQ(FindBrokenPromise("See {a} {b} {c} {d} {e}, dU {f} {g} {h} {i} now", Format::kPlain, 0),
+            "");
+}
+
 TEST(PropertyTest, AnyTextInAnyFormatKeepsThePromises) {
   const std::vector<std::string> atoms = absl::StrSplit(
       "word|Two words|$5|<0>|</0>|<sup>2</sup>|:::|LOUD WORDS HERE|. |? | "
