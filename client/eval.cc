@@ -6,7 +6,6 @@
 #include <set>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -16,6 +15,7 @@
 #include "client/eval/tokenizer.h"
 #include "client/io/output_file.h"
 #include "client/io/terminal.h"
+#include "client/io/text_list.h"
 #include "engine/base/status_macros.h"
 #include "tercuman/v1/translation.pb.h"
 
@@ -23,25 +23,6 @@ namespace tercuman::client {
 namespace {
 
 using System = EvalCommand::System;
-
-class InputLines : public TextSource {
- public:
-  InputLines(const std::string& path, const Lines& lines) : path_(path), lines_(lines) {}
-
-  absl::StatusOr<std::optional<Segment>> Next() override {
-    if (taken_ == lines_.size()) return std::nullopt;
-    const std::string& text = lines_[taken_++];
-    return Segment{.text = text, .line = taken_};
-  }
-
-  bool Ready() override { return true; }
-  std::string Locate(int64_t line) const override { return absl::StrCat(path_, ":", line); }
-
- private:
-  const std::string& path_;
-  const Lines& lines_;
-  int64_t taken_ = 0;
-};
 
 struct Collector : TranslationSink {
   absl::Status Add(const Segment&, const v1::Translation& translation, bool) override {
@@ -73,9 +54,8 @@ absl::StatusOr<Collector> Translate(const System& system, const std::string& pat
                                     const Lines& input) {
   RequestOptions request = system.request;
   if (!system.glossary.empty()) {
-    const std::string from = absl::EqualsIgnoreCase(request.from, "auto") ? "" : request.from;
     TERCUMAN_ASSIGN_OR_RETURN(request.glossary,
-                              ReadGlossary(system.glossary, "UTF-8", from, request.to));
+                              ReadGlossary(system.glossary, "UTF-8", request.from, request.to));
   }
   std::unique_ptr<OutputFile> output;
   if (!system.output.empty()) {
@@ -83,7 +63,7 @@ absl::StatusOr<Collector> Translate(const System& system, const std::string& pat
   }
   TERCUMAN_ASSIGN_OR_RETURN(const Connection server, Connection::Open(system.connection));
 
-  InputLines source(path, input);
+  TextList source(input, "", [&path](int64_t line) { return absl::StrCat(path, ":", line); });
   Collector result;
   result.expected = input.size();
   const auto start = std::chrono::steady_clock::now();

@@ -5,55 +5,18 @@
 #include <limits>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "client/commands.h"
 #include "client/files/pipeline.h"
 #include "client/io/line_reader.h"
 #include "client/io/output_file.h"
 #include "client/io/terminal.h"
+#include "client/io/text_list.h"
 #include "engine/base/status_macros.h"
 #include "tercuman/v1/translation.pb.h"
 
 namespace tercuman::client {
 namespace {
-
-class Arguments : public TextSource {
- public:
-  explicit Arguments(const std::vector<std::string>& texts) : texts_(texts) {}
-
-  absl::StatusOr<std::optional<Segment>> Next() override {
-    if (taken_ == texts_.size()) return std::nullopt;
-    const std::string& text = texts_[taken_++];
-    return Segment{.text = text, .ending = "\n", .line = taken_};
-  }
-
-  bool Ready() override { return true; }
-  std::string Locate(int64_t line) const override { return absl::StrCat("text ", line); }
-
- private:
-  const std::vector<std::string>& texts_;
-  int64_t taken_ = 0;
-};
-
-// Markup, which cannot be read a line at a time.
-class Document : public TextSource {
- public:
-  Document(std::string name, std::string text) : name_(std::move(name)), text_(std::move(text)) {}
-
-  absl::StatusOr<std::optional<Segment>> Next() override {
-    if (std::exchange(taken_, true)) return std::nullopt;
-    return Segment{.text = std::move(text_), .line = 1};
-  }
-
-  bool Ready() override { return true; }
-  std::string Locate(int64_t) const override { return name_; }
-
- private:
-  const std::string name_;
-  std::string text_;
-  bool taken_ = false;
-};
 
 // Adds the counts of `part`. The API's integers have 32 bits, so a sum stops at the largest.
 void AddCounts(const v1::Usage& part, v1::Usage& total) {
@@ -158,7 +121,10 @@ class Printer : public TranslationSink {
 
 absl::StatusOr<std::unique_ptr<TextSource>> OpenTexts(const TranslateCommand& command,
                                                       const files::Task& task) {
-  if (!command.texts.empty()) return std::make_unique<Arguments>(command.texts);
+  if (!command.texts.empty()) {
+    return std::make_unique<TextList>(command.texts, "\n",
+                                      [](int64_t line) { return absl::StrCat("text ", line); });
+  }
   if (task.format->kind == files::FileFormat::Kind::kLines) {
     return LineReader::Open(task.input, command.encoding.empty() ? "UTF-8" : command.encoding);
   }
@@ -166,8 +132,10 @@ absl::StatusOr<std::unique_ptr<TextSource>> OpenTexts(const TranslateCommand& co
       const auto input, files::Input::Open(task.input, command.encoding, task.format->declaration));
   TERCUMAN_ASSIGN_OR_RETURN(std::string whole, input->ReadAll());
   input->DeclareUtf8(whole);
-  return std::make_unique<Document>(task.input == "-" ? "standard input" : task.input,
-                                    std::move(whole));
+  // Markup cannot be read a line at a time.
+  return std::make_unique<TextList>(std::vector{std::move(whole)}, "", [&task](int64_t) {
+    return task.input == "-" ? "standard input" : task.input;
+  });
 }
 
 absl::StatusOr<Exit> RunTexts(const TranslateCommand& command, RequestOptions request,
@@ -226,9 +194,8 @@ absl::StatusOr<Exit> RunFiles(const TranslateCommand& command, RequestOptions re
 absl::StatusOr<Exit> TranslateCommand::Run() const {
   RequestOptions options = request;
   if (!glossary.empty()) {
-    const std::string from = absl::AsciiStrToLower(options.from) == "auto" ? "" : options.from;
     TERCUMAN_ASSIGN_OR_RETURN(options.glossary,
-                              ReadGlossary(glossary, glossary_encoding, from, options.to));
+                              ReadGlossary(glossary, glossary_encoding, options.from, options.to));
   }
   // Arguments are read from no file, so no output can replace them.
   TERCUMAN_ASSIGN_OR_RETURN(

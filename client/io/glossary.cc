@@ -78,6 +78,7 @@ bool IsLanguageCodes(const Row& row) {
 
 absl::StatusOr<Glossary> ReadGlossary(const std::string& path, const std::string& encoding,
                                       std::string_view from, std::string_view to) {
+  if (absl::EqualsIgnoreCase(from, "auto")) from = "";
   const absl::StatusOr<std::string> text = ReadWhole(path, encoding);
   if (!text.ok()) {
     return absl::Status(
