@@ -21,6 +21,8 @@ tercuman_library(client_files
           files/sharing.cc files/subtitles.cc files/xliff.cc files/xml.cc
   PUBLIC tercuman_client_io
   PRIVATE tercuman_text absl::time expat::expat ICU::uc ICU::i18n re2::re2)
+# Its tests run the program, which no sanitizer build has. This makes a bad index fail them.
+target_compile_definitions(tercuman_client_files PRIVATE _GLIBCXX_ASSERTIONS)
 
 # The load tester, apart from its calls: it knows no gRPC.
 tercuman_library(client_load
@@ -42,11 +44,13 @@ file(READ ${service_config} SERVICE_CONFIG)
 file(CONFIGURE OUTPUT service_config.inc CONTENT "R\"json(@SERVICE_CONFIG@)json\"\n" @ONLY)
 
 add_executable(tercuman
-  main.cc inspect.cc load.cc pull.cc translate.cc rpc/batches.cc rpc/connection.cc rpc/messages.cc)
-target_sources(tercuman PRIVATE eval.cc files/pipeline.cc)
-target_link_libraries(tercuman PRIVATE tercuman_client_eval tercuman_client_files)
+  main.cc eval.cc inspect.cc load.cc pull.cc translate.cc files/pipeline.cc rpc/batches.cc
+  rpc/connection.cc rpc/messages.cc)
 target_include_directories(tercuman PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(tercuman PRIVATE tercuman_client_load tercuman_proto CLI11::CLI11)
+target_link_libraries(tercuman PRIVATE
+  tercuman_client_eval tercuman_client_files tercuman_client_load tercuman_proto CLI11::CLI11)
+# Most of a short call's time is the loader's, which searches every library for each symbol.
+target_link_options(tercuman PRIVATE LINKER:--as-needed)
 set_source_files_properties(main.cc PROPERTIES
   COMPILE_DEFINITIONS TERCUMAN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(main.cc load/report_json.cc PROPERTIES COMPILE_OPTIONS -O0)
