@@ -103,6 +103,7 @@ struct Resources {
 };
 
 absl::StatusOr<Resources> ReadResources(Input& input) {
+  input.LimitSize();
   XmlReader reader(input);
   Resources file;
   while (true) {
@@ -218,7 +219,12 @@ class AndroidFormat : public Reader {
         .icu = true};
     const std::string translation = messages_.Translate(desk, message, dialect, number);
     XmlNode result = source;
-    if (translation != message) result.SetContent(content.Write(desk, Escape(translation)));
+    if (translation == message) return result;
+    result.SetContent(content.Write(desk, Escape(translation)));
+    // aapt takes the signs of "10 % oder 20 %" for directives, and refuses two without positions.
+    if (source.name() == "string" && !dialect.printf && std::ranges::count(translation, '%') > 1) {
+      result.SetAttribute("formatted", "false");
+    }
     return result;
   }
 

@@ -15,18 +15,21 @@ namespace {
 
 constexpr size_t kHeadBytes = 64 << 10;
 
-// Empty, or a part of `head`.
-std::string_view FindDeclared(std::string_view head, std::string_view declaration) {
-  std::string_view name;
-  RE2::PartialMatch(head.substr(0, kHeadBytes), RE2(declaration, RE2::Latin1), &name);
-  return name;
-}
-
-std::string DeclaredEncoding(const std::string& path, std::string_view declaration) {
-  const std::string name = absl::AsciiStrToUpper(FindDeclared(PeekAtFile(path), declaration));
+absl::StatusOr<std::string> DeclaredEncoding(const std::string& path,
+                                             std::string_view declaration) {
+  if (declaration.empty()) return "UTF-8";
+  const std::string head = PeekAtFile(path);
+  std::string_view written;
+  RE2::PartialMatch(head, RE2(declaration, RE2::Latin1), &written);
+  const std::string name = absl::AsciiStrToUpper(written);
   // "CHARSET" is a template's blank. A file whose "UTF-16" could be read as ASCII is not UTF-16.
   if (name.empty() || name == "CHARSET" || name.starts_with("UTF") || name.ends_with("ASCII")) {
     return "UTF-8";
+  }
+  if (!TextDecoder::Create(name, head).ok()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        path, ":", LineCounter(head).LineAt(written.data() - head.data()),
+        ": There is no encoding named \"", written, "\". Name the right one with --encoding."));
   }
   return name == "ISO-8859-1" ? "windows-1252" : name;  // As browsers read it.
 }
@@ -36,7 +39,7 @@ std::string DeclaredEncoding(const std::string& path, std::string_view declarati
 absl::StatusOr<std::unique_ptr<Input>> Input::Open(const std::string& path, std::string encoding,
                                                    std::string_view declaration) {
   if (encoding.empty()) {
-    encoding = declaration.empty() ? "UTF-8" : DeclaredEncoding(path, declaration);
+    TERCUMAN_ASSIGN_OR_RETURN(encoding, DeclaredEncoding(path, declaration));
   }
   auto input = std::make_unique<Input>();
   TERCUMAN_ASSIGN_OR_RETURN(input->reader_, LineReader::Open(path, std::move(encoding)));
@@ -49,6 +52,7 @@ absl::StatusOr<std::optional<Segment>> Input::NextSegment() {
   if (segment) {
     bytes_read_ += segment->text.size() + segment->ending.size();
     if (newline_.empty()) newline_ = segment->ending;
+    if (is_limited_) TERCUMAN_RETURN_IF_ERROR(reader_->CheckWholeSize(bytes_read_));
   }
   return segment;
 }
@@ -60,7 +64,7 @@ absl::StatusOr<std::optional<Segment>> Input::Join(bool all) {
     if (!part) break;
     absl::StrAppend(&whole->text, whole->ending, part->text);
     whole->ending = part->ending;
-    if (whole->text.size() > kMaxWholeBytes) return Error(part->line, "It is over 64 MiB.");
+    TERCUMAN_RETURN_IF_ERROR(reader_->CheckWholeSize(whole->text.size()));
   }
   return whole;
 }
@@ -74,9 +78,18 @@ absl::StatusOr<std::string> Input::ReadAll() {
 
 void Input::DeclareUtf8(std::string& head) const {
   if (declaration_.empty()) return;
-  const std::string_view name = FindDeclared(head, declaration_);
-  if (name.empty() || absl::EqualsIgnoreCase(name, "UTF-8")) return;
-  head.replace(name.data() - head.data(), name.size(), "UTF-8");
+  // XHTML has two: the XML declaration's and a <meta>'s.
+  const RE2 declaration(declaration_, RE2::Latin1);
+  std::string_view rest = std::string_view(head).substr(0, kHeadBytes), name;
+  const size_t size = rest.size();
+  std::string declared;
+  auto copied = rest.begin();
+  while (RE2::FindAndConsume(&rest, declaration, &name)) {
+    if (absl::EqualsIgnoreCase(name, "UTF-8")) continue;
+    declared.append(copied, name.begin()).append("UTF-8");
+    copied = name.end();
+  }
+  head.replace(0, size, declared.append(copied, rest.end()));
 }
 
 absl::Status Input::Error(int64_t line, std::string_view cause) const {

@@ -25,6 +25,9 @@ class Input {
   absl::StatusOr<std::optional<Segment>> NextLine();
   absl::StatusOr<std::string> ReadAll();
 
+  // For a file that is held whole, though read in parts: it gets the limit that ReadAll has.
+  void LimitSize() { is_limited_ = true; }
+
   // Makes the declaration in `head`, the start of the file, true of the output.
   void DeclareUtf8(std::string& head) const;
 
@@ -44,6 +47,7 @@ class Input {
   std::string declaration_;
   std::string newline_;
   size_t bytes_read_ = 0;
+  bool is_limited_ = false;
 };
 
 // The first bytes of a regular file. Empty for anything else.

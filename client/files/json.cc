@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/files/format.h"
 #include "client/files/json_tree.h"
 #include "client/files/message.h"
 #include "engine/base/status_macros.h"
 #include "engine/text/unicode.h"
+#include "re2/re2.h"
 
 namespace tercuman::client::files {
 namespace {
@@ -130,7 +130,8 @@ class JsonFormat : public Reader {
     const auto other = group.forms.find("other");
     const PluralForms& known = messages_.source_forms(group.ordinal);
     if (other == group.forms.end()) return false;
-    if (absl::StrContains(other->second, "count")) return true;
+    static const RE2 count(R"((?:[{(][ -]*|[%$:_])count(?:\b|_))");
+    if (RE2::PartialMatch(other->second, count)) return true;
     return group.forms.size() > 1 && std::ranges::all_of(group.forms, [&](const auto& form) {
              return form.first == "zero" ||
                     std::ranges::count(known, form.first, &PluralForm::name);

@@ -52,6 +52,13 @@ icu::Locale LocaleOf(std::string_view tag) {
   return icu::Locale::createCanonical(std::string(tag.substr(0, tag.find_first_of("@."))).c_str());
 }
 
+std::string ScriptOf(std::string_view tag) {
+  UErrorCode status = U_ZERO_ERROR;
+  icu::Locale locale = LocaleOf(tag);
+  locale.addLikelySubtags(status);
+  return locale.getScript();
+}
+
 // The value of one of gettext's plural expressions, which are C's with the one variable n.
 class Expression {
  public:
@@ -144,7 +151,9 @@ std::set<std::vector<int>> Partition(const PluralForms& forms) {
 bool IsOtherLanguage(std::string_view tag, std::string_view target) {
   const std::string language = LocaleOf(tag).getLanguage();
   const bool is_code = language.size() == 2 || language.size() == 3;
-  return is_code && language != LocaleOf(target).getLanguage();
+  if (!is_code) return false;
+  if (language != LocaleOf(target).getLanguage()) return true;
+  return language == "zh" && ScriptOf(tag) != ScriptOf(target);
 }
 
 std::string PosixTag(std::string_view tag) { return LocaleOf(tag).getBaseName(); }

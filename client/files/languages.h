@@ -8,7 +8,8 @@
 // Languages and their plurals. A tag may be written as in BCP 47 or as in POSIX ("pt_BR").
 namespace tercuman::client::files {
 
-// Whether `tag` names a language, and not that of `target`. Regions and scripts do not count.
+// Whether `tag` names a language, and not that of `target`. Regions and scripts do not count,
+// but simplified and traditional Chinese are two.
 bool IsOtherLanguage(std::string_view tag, std::string_view target);
 
 // "pt-BR" and "pt_BR", for "PT-br".

@@ -22,7 +22,7 @@ constexpr std::string_view kTicketStart = "\uFDD0";
 
 // Its shelf, kind, flags, index and name.
 const RE2& Ticket() {
-  static const RE2 ticket(R"(\x{FDD0}([a-z])([1-6])([0-3])(\d+)n(\d*)\x{FDD1})");
+  static const RE2 ticket(R"(\x{FDD0}([a-z])([1-6])([0-7])(\d+)n(\d*)\x{FDD1})");
   return ticket;
 }
 
@@ -35,8 +35,9 @@ class Parser {
   Phrase Run() {
     while (at_ < message_.size()) {
       const std::string_view rest = message_.substr(at_);
-      if (dialect_.printf && rest.starts_with("%%")) {
-        AppendText(phrase_, "%");
+      if ((dialect_.printf && rest.starts_with("%%")) ||
+          (dialect_.java && rest.starts_with("''"))) {
+        AppendText(phrase_, rest.substr(0, 1));
         at_ += 2;
       } else if (std::optional<Token> code = ReadCode(rest)) {
         at_ += code->text.size();
@@ -66,6 +67,10 @@ class Parser {
     // i18next's nesting, vue-i18n's links and the placeholders of browser extensions.
     static const RE2 reference(
         R"(\$t\([^()]{0,200}\)|@(?:\.\w+)?:\w+(?:\.\w+)*|\$\w{1,64}\$|\$\d\b)");
+    static const RE2 price(R"(\$\d[.,]\d)");
+    static const RE2 quoted("'[{}][^']{0,200}'");
+    if (rest[0] == '\'' && dialect_.java) return Match(rest, quoted, kPlaceholder);
+    if (rest[0] == '$' && Match(rest, price, kText)) return std::nullopt;
     if (absl::ascii_isspace(rest[0])) return ReadLayout(rest);
     if (rest[0] == '<') return ReadTag(rest);
     if (rest[0] == '%' || rest[0] == '{') return ReadPlaceholder(rest);
@@ -141,7 +146,10 @@ class Parser {
     if (!RE2::Consume(&after, Ticket(), &shelf, &kind, &flags, &index, &name)) return std::nullopt;
     return Token{static_cast<Token::Kind>(kind),
                  std::string(rest.substr(0, rest.size() - after.size())),
-                 absl::StrCat(kTicketStart, shelf, name), (flags & 1) != 0, (flags & 2) != 0};
+                 absl::StrCat(kTicketStart, shelf, name),
+                 (flags & 1) != 0,
+                 (flags & 2) != 0,
+                 (flags & 4) != 0};
   }
 
   const std::string_view message_;
@@ -154,6 +162,11 @@ class Parser {
 
 // The placeholder that the message's plural depends on, if one is likelier than all the others.
 std::optional<size_t> FindCount(const Phrase& phrase) {
+  if (std::ranges::count(phrase, kPlaceholder, &Token::kind) == 1) {
+    // Many programs format the number first, and pass it as "%s".
+    const auto bare = std::ranges::find(phrase, true, &Token::bare);
+    if (bare != phrase.end()) return bare - phrase.begin();
+  }
   std::optional<size_t> found;
   int best = 1;
   for (size_t i = 0; i < phrase.size(); ++i) {
@@ -249,6 +262,14 @@ void PutAccelerator(Phrase& phrase, Accelerator accelerator) {
   }
 }
 
+// Such as "MMM d, yyyy". A program may refuse one in which the model has changed a letter.
+bool IsDatePattern(std::string_view message) {
+  static const RE2 fields(
+      R"((?:(?:y+|Y+|M+|L+|dd?|DD?|E+|hh?|HH?|mm|ss|[aAzZ])(?:[ ,./:-]+|$)){2,})");
+  static const RE2 telling("yy|YY|MM|:mm");
+  return RE2::FullMatch(message, fields) && RE2::PartialMatch(message, telling);
+}
+
 bool ShowsCount(std::string_view message) {
   return FindCount(Parser(message, {}).Run()) || absl::StrContains(message, '#');
 }
@@ -262,9 +283,9 @@ size_t CountPlaceholders(std::string_view message) {
 std::string Shelf::Put(Token code) {
   const std::string name =
       code.name.empty() ? "" : absl::StrCat(std::hash<std::string>()(code.name));
-  std::string ticket =
-      absl::StrCat(kTicketStart, std::string(1, letter_), static_cast<int>(code.kind),
-                   code.counts + 2 * code.ordered, codes_.size(), "n", name, "\uFDD1");
+  std::string ticket = absl::StrCat(
+      kTicketStart, std::string(1, letter_), static_cast<int>(code.kind),
+      code.counts + 2 * code.ordered + 4 * code.bare, codes_.size(), "n", name, "\uFDD1");
   codes_.push_back(std::move(code));
   return ticket;
 }
@@ -310,16 +331,23 @@ Token PlaceholderFor(std::string code, std::string_view content) {
   static const RE2 count(R"(%[^a-zA-Z(]*[hlzj]*[diu]|%L?n|%.*<PRI[diu].*|)"
                          R"(%[({](?i:n|num|number|total|\w*count\w*)[)}].*|%\(.*\)\d*[di])");
   static const RE2 by_position(R"(%(?:[-+#' ,.*\d]*[a-zA-Z@]+|.*<PRI.*)|\{(?:[:!].*)?\})");
+  static const RE2 bare(R"(%(?:1\$)?[s@]|%L?1|\{0?\})");
   const bool is_braced = content.starts_with('{');
   const bool counts =
       RE2::FullMatch(content, count) ||
       (is_braced && text::MatchPattern(content, 0).kind == text::Span::Kind::kCount);
-  return {kPlaceholder, std::move(code), "", counts, RE2::FullMatch(content, by_position)};
+  return {kPlaceholder,
+          std::move(code),
+          "",
+          counts,
+          RE2::FullMatch(content, by_position),
+          RE2::FullMatch(content, bare)};
 }
 
 std::string TranslateSimple(Desk& desk, std::string_view message, Dialect dialect,
                             std::optional<int> number) {
   std::string label(message);
+  if (IsDatePattern(message)) return label;
   const Accelerator accelerator = dialect.accelerators ? TakeAccelerator(label) : Accelerator();
   const Phrase source = Parser(label, dialect).Run();
   PhraseAnswer answer = AskWithNumber(desk, source, number);
@@ -328,12 +356,18 @@ std::string TranslateSimple(Desk& desk, std::string_view message, Dialect dialec
   if (phrase == source) return std::string(message);
 
   if (accelerator.sign != 0) PutAccelerator(phrase, accelerator);
+  const bool quotes_a_code =
+      std::ranges::any_of(source.begin(), source.end() - 1,
+                          [](const Token& token) { return token.text.ends_with('\''); });
   for (size_t i = 0; i < phrase.size(); ++i) {
     std::string& text = phrase[i].text;
     if (phrase[i].kind != kText) continue;
     if (dialect.printf) absl::StrReplaceAll({{"%", "%%"}}, &text);
+    if (dialect.java) absl::StrReplaceAll({{"'", "''"}}, &text);
     // In ICU's syntax, the apostrophe of "d'{name}" would make text of the placeholder.
-    if (dialect.icu && text.ends_with('\'') && !absl::StrContains(message, '\'')) {
+    const bool is_the_sources =
+        i + 1 < phrase.size() ? quotes_a_code : absl::StrContains(message, '\'');
+    if (dialect.icu && text.ends_with('\'') && !is_the_sources) {
       text.replace(text.size() - 1, 1, "’");
     }
   }

@@ -39,6 +39,7 @@ struct Dialect {
   bool numbered = false;      // "%1" is a placeholder, as in Qt.
   bool accelerators = false;  // "_Open" and "E&xit" mark a key.
   bool icu = false;           // Plural and select arguments have ICU's syntax.
+  bool java = false;          // MessageFormat: an apostrophe is doubled, and a single one quotes.
 };
 
 // A message's forms, by CLDR category.

@@ -25,6 +25,7 @@ struct Token {
   std::string name;      // A kClose pairs with a kOpen of the same name.
   bool counts = false;   // A placeholder for a whole number.
   bool ordered = false;  // A placeholder that is filled in by position, as "%s" is.
+  bool bare = false;     // A placeholder whose spelling does not tell what it holds.
 
   bool operator==(const Token&) const = default;
 };

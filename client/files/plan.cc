@@ -14,8 +14,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// What we have not seen of a file, as when we may not read it, counts as text.
 bool HoldsText(const std::string& path) {
-  return !absl::StripAsciiWhitespace(PeekAtFile(path)).empty();
+  const std::string head = PeekAtFile(path);
+  std::error_code absent;
+  const auto size = fs::file_size(path, absent);
+  return !absl::StripAsciiWhitespace(head).empty() ||
+         (path != "-" && !absent && size > head.size());
+}
+
+bool IsWanted(const fs::path& file, const FileFormat& format, const PlanOptions& options) {
+  // Android's tools take this name for translatable="false" on all that the file holds.
+  if (format.name == "android" && file.filename().string().starts_with("donottranslate"))
+    return false;
+  return options.format.empty() || format.name == options.format;
 }
 
 Task MakeTask(std::string input, std::string output, const FileFormat& format,
@@ -76,7 +88,7 @@ absl::StatusOr<Plan> PlanFolder(const PlanOptions& options) {
   Plan plan = {.is_folder = true};
   for (const fs::path& file : files) {
     const FileFormat* format = FormatOfFile(file);
-    if (format == nullptr || (!options.format.empty() && format->name != options.format)) {
+    if (format == nullptr || !IsWanted(file, *format, options)) {
       plan.unknown.push_back(file);
       continue;
     }

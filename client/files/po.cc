@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -66,7 +67,7 @@ Dialect DialectOf(const PoEntry& entry) {
       " c-format objc-format python-format java-printf-format javascript-format php-format"
       " perl-format ruby-format lua-format go-format awk-format tcl-format elisp-format ";
   constexpr std::string_view kNumbered = " qt-format qt-plural-format kde-format kde-kuit-format ";
-  Dialect dialect = {.accelerators = true};
+  Dialect dialect = {.accelerators = true, .java = entry.HasFlag("java-format")};
   for (const std::string& flag : entry.flags) {
     dialect.printf |= text::IsListed(kPrintf, flag);
     dialect.numbered |= text::IsListed(kNumbered, flag);
@@ -84,8 +85,9 @@ std::string TargetKeyword(const PoEntry& entry, size_t index) {
 
 // Gives `entry` what a person may have added to its `old` self.
 void TakeOver(PoEntry old, PoEntry& entry) {
+  const std::set<std::string> known(old.notes.begin(), old.notes.end());
   for (std::string& note : entry.notes) {
-    if (std::ranges::count(old.notes, note) == 0) old.notes.push_back(std::move(note));
+    if (!known.contains(note)) old.notes.push_back(std::move(note));
   }
   entry.notes = std::move(old.notes);
   if (!old.HasTranslation()) return;

@@ -50,6 +50,37 @@ std::string WordsOf(const XmlNode& unit, std::string_view side) {
   return absl::StrJoin(absl::StrSplit(text, absl::ByAsciiWhitespace(), absl::SkipEmpty()), " ");
 }
 
+// Markers are left out, because translators' tools add their own.
+void ListCodes(const XmlNode& parent, std::vector<std::string_view>& ids) {
+  for (const XmlNode& child : parent.children) {
+    if (child.kind != Kind::kElement) continue;
+    if (!text::IsListed(" mrk sm em ", child.name())) ids.push_back(child.Attribute("id"));
+    ListCodes(child, ids);
+  }
+}
+
+bool HaveOneSource(const XmlNode& first, const XmlNode& second) {
+  const auto codes_of = [](const XmlNode& unit) {
+    std::vector<std::string_view> ids;
+    for (const XmlNode* segment : SegmentsOf(unit)) ListCodes(*segment->Child("source"), ids);
+    std::erase(ids, "");  // An <ec> has none, and comes of cutting a <pc> into segments.
+    return ids;
+  };
+  return WordsOf(first, "source") == WordsOf(second, "source") &&
+         codes_of(first) == codes_of(second);
+}
+
+// Takes out the translations into a third language, and the approval that they had.
+void MakeTemplate(XmlNode& unit) {
+  for (XmlNode* segment : SegmentsOf(unit)) {
+    std::erase_if(segment->children, [](const XmlNode& child) {
+      return child.name() == "target" || child.name() == "alt-trans";
+    });
+    if (segment->Attribute("approved") == "yes") segment->SetAttribute("approved", "no");
+    if (!segment->Attribute("state").empty()) segment->SetAttribute("state", "initial");
+  }
+}
+
 // Tools fill a target that waits for its translation with the source.
 bool LacksTarget(const XmlNode& segment) {
   const XmlNode* target = segment.Child("target");
@@ -168,7 +199,7 @@ class XliffFormat : public Reader {
     if (node->kind == Kind::kElement) TERCUMAN_RETURN_IF_ERROR(Enter(*node));
     if (node->kind == Kind::kEnd) {
       scopes_.pop_back();
-      if (node->name() == "body" || node->name() == "file") AddLeftOver(node->raw, units);
+      if (node->name() == (is_version_2_ ? "file" : "body")) AddLeftOver(node->raw, units);
     }
     units.push_back({std::move(node->raw)});
     return true;
@@ -266,9 +297,10 @@ class XliffFormat : public Reader {
     for (const auto& [file, left] : old_) {
       for (const auto& [id, unit] : left) {
         if (!HasTranslation(unit)) continue;
-        return job_.existing->Error(unit.line,
-                                    "The input lacks the <file> of this translation. Give another "
-                                    "--output, or --overwrite.");
+        return job_.existing->Error(
+            unit.line,
+            "The input lacks the <file> of this translation, or has it empty. Give another "
+            "--output, or --overwrite.");
       }
     }
     return absl::OkStatus();
@@ -276,15 +308,11 @@ class XliffFormat : public Reader {
 
   Unit UnitOf(XmlNode unit) {
     Unit result = {.line = unit.line, .key = std::string(unit.Attribute("id"))};
-    for (XmlNode* segment : is_foreign_ ? SegmentsOf(unit) : std::vector<XmlNode*>()) {
-      std::erase_if(segment->children,
-                    [](const XmlNode& child) { return child.name() == "target"; });
-      if (segment->Attribute("approved") == "yes") segment->SetAttribute("approved", "no");
-    }
+    if (is_foreign_) MakeTemplate(unit);
     auto& olds = old_[file_];
     if (const auto old = olds.lower_bound(result.key);
         old != olds.end() && old->first == result.key) {
-      if (WordsOf(old->second, "source") == WordsOf(unit, "source")) {
+      if (HaveOneSource(old->second, unit)) {
         if (HasTranslation(old->second) || !HasTranslation(unit)) unit = std::move(old->second);
       } else if (HasTranslation(old->second)) {
         NoteEarlier(old->second, unit);

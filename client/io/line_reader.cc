@@ -58,6 +58,11 @@ LineReader::~LineReader() { close(descriptor_); }
 
 std::string LineReader::Locate(int64_t line) const { return absl::StrCat(name_, ":", line); }
 
+absl::Status LineReader::CheckWholeSize(size_t bytes) const {
+  if (bytes <= 64 << 20) return absl::OkStatus();
+  return absl::InvalidArgumentError(Locate(line_) + ": It is over 64 MiB. Split the file.");
+}
+
 std::pair<size_t, size_t> LineReader::Measure() const {
   const std::string_view rest = std::string_view(text_).substr(position_);
   const std::string_view head = rest.substr(0, kMaxSegmentBytes);
@@ -139,9 +144,7 @@ absl::StatusOr<std::string> ReadWhole(const std::string& path, std::string encod
     TERCUMAN_ASSIGN_OR_RETURN(const std::optional<Segment> segment, reader->Next());
     if (!segment) return whole;
     absl::StrAppend(&whole, segment->text, segment->ending);
-    if (whole.size() > kMaxWholeBytes) {
-      return absl::InvalidArgumentError(reader->Locate(segment->line) + ": It is over 64 MiB.");
-    }
+    TERCUMAN_RETURN_IF_ERROR(reader->CheckWholeSize(whole.size()));
   }
 }
 

@@ -31,6 +31,9 @@ class LineReader : public TextSource {
   bool Ready() override;
   std::string Locate(int64_t line) const override;
 
+  // An error if `bytes` of this input are more than may be held as one piece: 64 MiB.
+  absl::Status CheckWholeSize(size_t bytes) const;
+
  private:
   LineReader(int descriptor, std::string name, std::string encoding);
 
@@ -51,9 +54,7 @@ class LineReader : public TextSource {
   std::string fault_;  // Why the input ended early. It lies just after `text_`.
 };
 
-inline constexpr size_t kMaxWholeBytes = 64 << 20;
-
-// All of a file of up to kMaxWholeBytes, as LineReader decodes it.
+// All of a file of up to 64 MiB, as LineReader decodes it.
 absl::StatusOr<std::string> ReadWhole(const std::string& path, std::string encoding);
 
 // A file's lines that hold more than whitespace, trimmed.

@@ -120,6 +120,31 @@ def test_each_form_agrees_with_its_numbers_in_the_headers_own_order(loud, fake):
     assert entry.msgstr_plural == {0: "%d pliki", 1: "%d plików", 2: "%d plik"}
 
 
+@pytest.mark.parametrize("count", ["%s", "%1$s", "%@", "{}", "{0}"])
+def test_a_lone_placeholder_with_no_type_is_the_count(loud, fake, count):
+    fake.translate = decline
+    forms = [f"{count} {noun}" for noun in ("plik", "pliki", "plików")]
+    (entry,) = polib.pofile(loud.translate("a.po", FILES.replace("%d", count), to="pl"))
+    assert list(entry.msgstr_plural.values()) == forms
+
+    item = f'<item quantity="other"><xliff:g>{count}</xliff:g> files</item>'
+    output = loud.translate("a.xml", resources(f'<plurals name="p">{item}</plurals>'), to="pl")
+    assert f'"few"><xliff:g>{count}</xliff:g> pliki<' in output
+
+
+def test_of_two_placeholders_with_no_type_neither_is_the_count(loud, fake):
+    loud.translate("a.po", FILES.replace("%d", "%s sent %s"), to="pl")
+    assert not any(re.search(r"\d (sent|file)", text) for text in sent(fake))
+
+
+def test_the_two_scripts_of_chinese_are_two_languages(loud):
+    simplified = header("zh_CN", "nplurals=1; plural=0;") + 'msgid "a"\nmsgstr "简体"\n'
+    assert "简体" in loud.translate("a.po", simplified, to="zh-Hans")
+    assert "简体" not in loud.translate("a.po", simplified, to="zh-TW")
+    result = loud.attempt("a.po", FILES, existing=simplified, to="zh-Hant")
+    assert "is for zh_CN, not zh-Hant" in result.err
+
+
 def test_a_number_that_is_spelt_out_does_not_lose_the_placeholder(loud, fake):
     fake.translate = lambda text: text.replace("1 file", "eine Datei").replace(" file", " Datei")
     assert polib.pofile(loud.translate("a.po", FILES))[0].msgstr_plural[0] == "%d Datei"
@@ -152,6 +177,14 @@ def test_po_merges_as_msgmerge_would(loud, fake):
     assert file[2].previous_msgid == "doubt"
 
 
+def test_the_comments_of_both_files_are_kept_once(loud):
+    def notes(numbers):
+        return "".join(f"# {number}\n" for number in numbers) + 'msgid "a"\nmsgstr "b"\n'
+
+    output = loud.translate("a.po", notes(range(20_000, 60_000)), existing=notes(range(40_000)))
+    assert output.endswith(notes(range(60_000)))
+
+
 def test_po_in_place_keeps_the_bytes_of_translated_entries(loud):
     done = '#,c-format\n# Odd order\nmsgid   "a"  "b"\nmsgstr\t"c"\n\n\n'
     path = loud.write("de.po", header("de") + done + 'msgid "d"\nmsgstr ""')
@@ -181,6 +214,13 @@ def test_a_translation_cannot_break_printf(loud, fake):
     fake.translate = lambda text: " ".join(reversed(text.split()))
     assert "warning: untranslated" in loud.attempt("a.po", source).err
     check_with_msgfmt(loud.output("a.po").read_text())
+
+
+def test_javas_apostrophes_are_doubled(loud, fake):
+    fake.translate = lambda text: text.replace("isn't the ", "n'est pas l'")
+    output = loud.translate("a.po", """#, java-format\nmsgid "'{' isn''t the {0}"\nmsgstr ""\n""")
+    check_with_msgfmt(output)
+    assert polib.pofile(output)[0].msgstr == "'{' n''est pas l''{0}"
 
 
 # XLIFF
@@ -235,6 +275,31 @@ def test_xliff_keeps_translations_whose_source_changed_or_went(loud, name):
     assert "IN THE BAR" in "".join(units["codes"].find(".//{*}target").itertext())
     assert "Kaffeehaus" in units["codes"].findall(".//{*}note")[-1].text
     assert units["done"].findtext(".//{*}target") == "Besten Dank."
+
+
+@pytest.mark.parametrize("name", ["app.xlf", "app2.xlf"])
+def test_xliff_source_has_changed_if_only_its_codes_have(loud, name):
+    code = '<x id="new"/>' if name == "app.xlf" else '<ph id="new"/>'
+    source = (SAMPLES / name).read_text().replace("café", f"café{code}")
+    assert loud.translate(name, source, existing=loud.translate(name)).count(code) == 2
+
+
+def test_xliff_2_that_is_final_in_a_third_language_is_translated(loud):
+    source = (
+        '<xliff version="2.0" srcLang="en" trgLang="fr"><file id="f"><unit id="u">'
+        '<segment state="final"><source>yes</source><target>oui</target></segment>'
+        "</unit></file></xliff>"
+    )
+    segment = units_of(loud.translate("a.xlf", source))["u"][0]
+    assert (segment.get("state"), segment.findtext("target")) == ("translated", "YES")
+
+
+def test_xliff_1_gets_no_unit_outside_a_body(loud):
+    file = '<xliff version="1.2"><file>{}</file></xliff>'
+    unit = '<trans-unit id="a"><source>a</source><target>b</target></trans-unit>'
+    existing = file.format(f"<body>{unit}</body>")
+    result = loud.attempt("a.xlf", file.format("<body/>"), existing=existing)
+    assert (result.status, loud.output("a.xlf").read_text()) == (1, existing)
 
 
 def test_xliff_segments_prefixes_and_angulars_messages(loud):
@@ -298,6 +363,8 @@ def test_android_syntax_stays(loud):
         ("a &lt;b>bold&lt;/b> word", "A &lt;b&gt;BOLD&lt;/b&gt; WORD"),
         ("%1$s is 50%% done", "%1$s IS 50%% DONE"),
         ("?attr/title", "?attr/title"),
+        ("MMM d, yyyy h:mm a", "MMM d, yyyy h:mm a"),
+        ("Hmm, a", "HMM, A"),
     ],
 )
 def test_android_escapes(loud, source, expected):
@@ -306,6 +373,12 @@ def test_android_escapes(loud, source, expected):
         resources(f'<string name="a">{t}</string>', doctype) for t in (source, expected)
     )
     assert loud.translate("strings.xml", before) == after
+
+
+def test_percent_signs_that_the_model_writes_are_no_directives_to_aapt(loud, fake):
+    fake.translate = lambda text: text.replace("percent", "%")
+    source = resources('<string name="a">5 percent or 9 percent more</string>')
+    assert '<string name="a" formatted="false">5 % or 9 % more<' in loud.translate("a.xml", source)
 
 
 def test_an_outside_entity_is_never_read(loud, fake):
@@ -378,6 +451,7 @@ def test_json_is_read_by_others(real):
         ),
         ({"n": {"one": "a", "other": "%{count} files"}}, "ja", {"n": {"other": "%{count} plików"}}),
         ({"kind_other": "file"}, "pl", {"kind_other": "pliku"}),
+        ({"why_other": "My account"}, "pl", {"why_other": "My account"}),
         (
             {"n": "{n, plural, =1 {a} other {# files}}"},
             "pl",
@@ -423,6 +497,12 @@ def test_the_syntax_of_a_message_stays(loud, source, expected):
 def test_an_apostrophe_does_not_quote_a_placeholder(loud, fake):
     fake.translate = lambda text: text.replace("of ", "d'")
     assert loud.translate("a.json", '["of {name}"]', to="fr") == '["d’{name}"]'
+    assert loud.translate("a.json", '["It\'s of {a}"]', to="fr") == '["It\'s d’{a}"]'
+
+
+def test_a_price_is_not_cut_into_a_placeholder_and_cents(loud, fake):
+    loud.translate("a.json", '["Only $5.99 for $1"]')
+    assert re.fullmatch(r"Only \$5\.99 for \{.*\}", *sent(fake))
 
 
 @pytest.mark.parametrize(

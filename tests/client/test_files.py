@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import random
+import re
 import subprocess
 from pathlib import Path
 from xml.parsers import expat
@@ -53,6 +54,25 @@ def test_a_declared_encoding_is_read_and_the_output_declares_its_own(loud, name,
     assert loud.translate(name, text.encode("iso-8859-15")).upper() == loud.translate(name).upper()
 
 
+def test_both_declarations_of_xhtml_become_true(loud):
+    page = '<?xml version="1.0" encoding="{0}"?>\n<html><meta charset="{0}"/><p>{1}</p></html>'
+    source = page.format("ISO-8859-1", "café").encode("latin-1")
+    assert loud.translate("a.xhtml", source) == page.format("UTF-8", "CAFÉ")
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.json", "strings.xml"])
+def test_a_file_that_is_read_whole_has_a_limit(loud, fake, name):
+    result = loud.attempt(name, "<resources>" + ("a" * 1023 + "\n") * (65 << 10))
+    (loud.folder / name).unlink()
+    assert (result.status, fake.requests) == (1, [])
+    assert f"{name}:65537: It is over 64 MiB" in result.err
+
+
+def test_an_output_with_text_past_its_head_is_not_taken_for_empty(loud):
+    existing = "\n" * 70_000 + '{"k": "mein"}'
+    assert loud.translate("a.json", '{"k": "my"}', existing=existing) == existing
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
@@ -67,6 +87,11 @@ def test_a_declared_encoding_is_read_and_the_output_declares_its_own(loud, name,
         ("a.po", 'msgid "say "no""\nmsgstr ""\n', "a.po:1: This is not in quotation marks"),
         ("a.po", 'msgid "a"\n', "a.po:1: It has no msgstr"),
         ("a.xlf", "\n<xliff>\n<file></xliff>", "a.xlf:3: This is not well-formed XML: mismatched"),
+        (
+            "a.html",
+            '\n<meta charset="latin-99">',
+            'a.html:2: There is no encoding named "latin-99"',
+        ),
         ("a.xlf", "<html/>", "a.xlf:1: This is not XLIFF"),
         ("a.xml", "<resources>\n<string>A & B</string>", "a.xml:2: This is not well-formed"),
         ("a.xml", "<resources>" + "<b>" * 10**5, "more than 100 deep"),
@@ -190,6 +215,13 @@ def test_a_folder_with_its_output_inside(loud, fake):
     assert tree(out) == first
 
 
+def test_androids_donottranslate_is_skipped_in_a_folder(loud):
+    for name in "strings", "donottranslate":
+        loud.write(f"in/{name}.xml", '<resources><string name="a">key</string></resources>')
+    loud.run("--input", loud.folder / "in", "--output", loud.folder / "out")
+    assert list(tree(loud.folder / "out")) == ["strings.xml"]
+
+
 def test_a_bad_file_does_not_stop_a_folder(loud, fake):
     fake.doubted = "three"
     for name, content in ("a.json", '{"k": "one"}'), ("b.json", "{"), ("c.json", '{"k": "three"}'):
@@ -311,3 +343,15 @@ def test_damaged_files_are_translated_or_refused_and_stay_well_formed(loud):
             expat.ParserCreate().Parse(Path(file["output"]).read_bytes(), True)
         if file["written"] and file["format"] == "json":
             json.loads(Path(file["output"]).read_bytes())
+
+
+def test_a_file_that_is_cut_short_is_translated_or_refused_with_its_line(loud):
+    for name in NAMES:
+        whole = (SAMPLES / name).read_bytes()
+        for size in range(0, len(whole), 7):
+            loud.write(f"in/{size}-{name}", whole[:size])
+    flags = ["--input", loud.folder / "in", "--output", loud.folder / "out", "--json"]
+    files = loud.run(*flags, check=False).json()["files"]
+    assert len(files) == len(os.listdir(loud.folder / "in"))
+    for file in files:
+        assert re.fullmatch(rf"|{re.escape(file['input'])}:\d+: .+", file["error"])
