@@ -1,69 +1,24 @@
-"""Times `tercuman translate` on each file format, against the same sentences as plain lines.
+"""Measures the client's own time and memory on large files of each format.
 
-    python -m tests.bench.files newstest2014.en [--sentences 1000 10000] [--cold]
+    python -m tests.bench.files newstest2014.en [--sentences 1000 10000]
 
-The server's cache is warm unless --cold is given, so that the client's own cost shows. With --cold
-it has none, and the time is what a user waits.
+The server's cache answers everything. For what a user waits, see the file rows of features.py.
 """
 
 import argparse
 import itertools
-import json
 import os
 import subprocess
 import tempfile
-import textwrap
 import time
-from collections.abc import Callable
-from html import escape
 from pathlib import Path
 
+from tests.bench.feature.documents import FILES
 from tests.support import paths
 from tests.support.client import target
 from tests.support.server import Server, environment
 
-DISTINCT = 500  # Sentences. More of them repeat these.
-
-
-def cues(sentences: list[str], point: str, quote: Callable[[str], str]) -> str:
-    def stamp(second: int) -> str:
-        return f"{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02}{point}000"
-
-    blocks: list[str] = []
-    for sentence in sentences:
-        lines = textwrap.wrap(sentence, 42, break_on_hyphens=False)
-        for at in range(0, len(lines), 2):
-            n, text = len(blocks), quote("\n".join(lines[at : at + 2]))
-            blocks.append(f"{n + 1}\n{stamp(2 * n)} --> {stamp(2 * n + 2)}\n{text}\n\n")
-    return "".join(blocks)
-
-
-def files_of(sentences: list[str]) -> dict[str, str]:
-    def each(entry: str, quote: Callable[[str], str]) -> str:
-        return "".join(entry.format(n, quote(s)) for n, s in enumerate(sentences))
-
-    def xml(text: str) -> str:
-        return escape(text, quote=False)
-
-    def android(text: str) -> str:
-        return xml(text).replace("'", "\\'").replace('"', '\\"')
-
-    def quoted(text: str) -> str:
-        return json.dumps(text, ensure_ascii=False)
-
-    units = each('<trans-unit id="{}">\n  <source>{}</source>\n</trans-unit>\n', xml)
-    strings = each('  <string name="s{}">{}</string>\n', android)
-    return {
-        "txt": each("{1}\n", str),
-        "html": each("<p>{1}</p>\n", xml),
-        "md": each("{1}\n\n", str),
-        "srt": cues(sentences, ",", str),
-        "vtt": "WEBVTT\n\n" + cues(sentences, ".", xml),
-        "po": each('msgctxt "{}"\nmsgid {}\nmsgstr ""\n\n', quoted),
-        "xlf": f'<xliff version="1.2"><file><body>\n{units}</body></file></xliff>\n',
-        "xml": f"<resources>\n{strings}</resources>\n",
-        "json": json.dumps({f"s{n}": s for n, s in enumerate(sentences)}, indent=2),
-    }
+DISTINCT = 498  # Sentences. More of them repeat these, with markup that has a period of three.
 
 
 def measure(server: Server, source: Path, *flags: str) -> str:
@@ -94,26 +49,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lines", type=Path)
     parser.add_argument("--sentences", type=int, nargs="+", default=[1000, 10_000])
-    parser.add_argument("--cold", action="store_true")
     options = parser.parse_args()
     lines = options.lines.read_text().splitlines()[:DISTINCT]
-    flags = ["--cache-size", "0"] if options.cold else []
-    with Server(*flags) as server, tempfile.TemporaryDirectory() as folder:
-
-        def write(extension: str, content: str) -> Path:
-            source = Path(folder, f"in.{extension}")
-            source.write_text(content)
-            return source
-
-        for extension, content in ({} if options.cold else files_of(lines)).items():
-            measure(server, write(extension, content), "--overwrite")
-        for count in options.sentences:
-            sentences = list(itertools.islice(itertools.cycle(lines), count))
-            for extension, content in files_of(sentences).items():
-                source = write(extension, content)
-                row = f"{count} {extension:4} {len(content) / 1e6:5.2f} MB: "
+    with Server() as server, tempfile.TemporaryDirectory() as folder:
+        for kind, (name, write) in FILES.items():
+            source = Path(folder, name)
+            source.write_text(write(lines))
+            measure(server, source, "--overwrite")  # Fills the cache.
+            for count in options.sentences:
+                source.write_text(write(list(itertools.islice(itertools.cycle(lines), count))))
+                row = f"{count} {kind:8} {source.stat().st_size / 1e6:5.2f} MB: "
                 row += measure(server, source, "--overwrite")
-                if extension in ("po", "xlf", "xml", "json"):
+                if kind in ("po", "xliff", "android", "json"):
                     row += f"; again: {measure(server, source)}"
                 print(row, flush=True)
 
