@@ -2,11 +2,15 @@
 // several cues, and is translated whole and shared back among them.
 
 #include <algorithm>
+#include <climits>
+#include <span>
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "client/files/cues.h"
 #include "client/files/format.h"
 #include "client/files/languages.h"
@@ -142,11 +146,24 @@ void Peel(Turn& turn) {
   }
 }
 
-std::vector<Turn> ReadTurns(const Cue& cue, std::string_view language) {
+// An SRT file that was made from SubStation's format may keep its line break, which players obey.
+std::vector<std::string_view> LinesOf(const Cue& cue, bool is_vtt) {
+  std::vector<std::string_view> lines;
+  for (const Segment& line : cue.lines) {
+    const bool has_path = absl::StrContains(line.text, ":\\");
+    const int breaks = is_vtt || has_path ? 0 : INT_MAX;
+    for (const std::string_view part : absl::StrSplit(line.text, absl::MaxSplits("\\N", breaks))) {
+      lines.push_back(part);
+    }
+  }
+  return lines;
+}
+
+std::vector<Turn> ReadTurns(std::span<const std::string_view> lines, std::string_view language) {
   std::vector<Turn> turns;
   bool is_closed = true;
-  for (const Segment& source : cue.lines) {
-    const Phrase line = ReadLine(source.text);
+  for (const std::string_view source : lines) {
+    const Phrase line = ReadLine(source);
     if (line.empty()) continue;
     const std::string text = TextOf(line);
     if (is_closed || StandsAlone(text) || BeginsTurn(line)) {
@@ -337,7 +354,7 @@ class SubtitleReader : public Reader {
       return false;
     }
     const std::string language = absl::AsciiStrToLower(job_.from.empty() ? "en" : job_.from);
-    Caption caption = {.turns = ReadTurns(*cue, language)};
+    Caption caption = {.turns = ReadTurns(LinesOf(*cue, is_vtt_), language)};
     caption.cue = *std::move(cue);
     if (!held_.empty() && held_.size() < kCuesOfAUnit && cues_of_sentence_ < kCuesOfASentence &&
         RunsOn(held_.back(), caption, language)) {

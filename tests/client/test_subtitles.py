@@ -73,6 +73,11 @@ def test_sentences_go_whole_and_signs_stay(loud, fake, cues, sentences):
     ]
 
 
+def test_substations_line_break_is_one_but_a_path_is_not(loud, fake):
+    loud.translate("a.srt", srt("We sent it\\Nto you.", "Open C:\\New."))
+    assert sent(fake) == ["We sent it to you.", "Open C:\\New."]
+
+
 def test_a_long_pause_ends_a_sentence(loud, fake):
     loud.translate("a.srt", srt("when we came", "it was late", pause=5))
     assert sent(fake) == ["when we came", "it was late"]
