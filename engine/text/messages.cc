@@ -69,6 +69,13 @@ size_t MessageFinder::EndOfBraces(size_t offset) {
   return found->begin == offset ? found->end : 0;
 }
 
+bool IsForOne(std::string_view source, size_t offset) {
+  const size_t end = SkipBackWhile(source, offset - 1, IsSpace);
+  const size_t begin =
+      SkipBackWhile(source, end, [](char32_t c) { return IsNameChar(c) || c == '='; });
+  return IsListed(" one =1 ", Range{begin, end}.In(source));
+}
+
 size_t QuotedSyntaxSize(std::string_view text) {
   if (!text.starts_with("'{") && !text.starts_with("'}") && !text.starts_with("'#")) return 0;
   return text.substr(0, kLongestQuotation).find('\'', 1) + 1;  // npos gives 0.

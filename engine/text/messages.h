@@ -30,6 +30,9 @@ class MessageFinder {
   std::vector<Range> braces_;  // By their beginning. Made when first needed.
 };
 
+// Whether the branch that begins at `offset`, after its brace, is for a count of one.
+bool IsForOne(std::string_view source, size_t offset);
+
 // The size of the quoted syntax that `text` begins with in a message, such as "'{'", or 0.
 size_t QuotedSyntaxSize(std::string_view text);
 

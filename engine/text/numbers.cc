@@ -201,7 +201,21 @@ class Pool {
     });
   }
 
+  // Whether a whole number that is written here at all is so `times` times, or also in words.
+  bool HoldsAgain(const std::string& digits, size_t times) const {
+    int value = 0;
+    const size_t count = parts_.count(digits);
+    return count == 0 || count >= times || !absl::SimpleAtoi(digits, &value) || Spells(value);
+  }
+
  private:
+  bool Spells(int value) const {
+    constexpr int kLargestSpelt = 1000;
+    return value <= kLargestSpelt &&
+           std::ranges::any_of(Conventions::Of(languages_.target).Stems(value),
+                               [&](const std::string& stem) { return BeginsAWord(stem); });
+  }
+
   bool CorrectCopy(const Numeral& numeral) {
     for (Word& word : draft_) {
       for (const Numeral& other : word.fixed ? std::vector<Numeral>() : NumeralsOf(word.text)) {
@@ -222,7 +236,6 @@ class Pool {
   }
 
   bool HoldsPart(const std::string& digits, Setting setting, bool alone) const {
-    constexpr int kLargestSpelt = 1000;
     if (parts_.contains(digits) || (digits == "0" && (setting.clock || !alone))) return true;
     int value = 0;
     if (digits.size() > 4 || !absl::SimpleAtoi(digits, &value)) return false;
@@ -233,9 +246,7 @@ class Pool {
     Conventions& target = Conventions::Of(languages_.target);
     if (setting.date && value >= 1 && value <= 12 && BeginsAWord(target.MonthStem(value)))
       return true;
-    return alone && value <= kLargestSpelt &&
-           std::ranges::any_of(target.Stems(value),
-                               [&](const std::string& stem) { return BeginsAWord(stem); });
+    return alone && Spells(value);
   }
 
   bool BeginsAWord(std::string_view stem) const {
@@ -249,7 +260,7 @@ class Pool {
   Draft& draft_;
   const Languages languages_;
   std::set<std::string> values_;
-  std::set<std::string> parts_;
+  std::multiset<std::string> parts_;
 };
 
 // Whether "pm", "Uhr" or a colon is at word `index` or soon after it.
@@ -291,6 +302,7 @@ std::string LocalizeNumber(std::string_view word, Languages languages) {
 std::vector<size_t> CheckNumbers(const Prompt& prompt, Languages languages, Draft& draft) {
   std::vector<size_t> lost;
   std::optional<Pool> pool;
+  std::map<std::string, size_t> seen;
   const auto is_plain_number = [&](size_t index) {
     return index < prompt.words.size() && prompt.words[index].role == PromptWord::Role::kPlain &&
            HasAny(prompt.Shown(prompt.words[index]), IsDigit);
@@ -313,7 +325,8 @@ std::vector<size_t> CheckNumbers(const Prompt& prompt, Languages languages, Draf
     };
     if (last > index && holds(joined)) {
       index = last;
-    } else if (!holds(prompt.Shown(prompt.words[index]))) {
+    } else if (const std::string word(prompt.Shown(prompt.words[index]));
+               !holds(word) || !pool->HoldsAgain(word, ++seen[word])) {
       lost.push_back(index);
     }
   }

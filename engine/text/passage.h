@@ -35,7 +35,7 @@ struct Span {
   size_t offset = 0;
   Kind kind = Kind::kLiteral;
   bool ordered = false;     // It means something else if it passes another such span: "%s".
-  std::string replacement;  // Of a term. For an amount, its sign.
+  std::string replacement;  // Of a term. For an amount, its sign; for a count, its value if known.
   bool readable = false;    // The model knows all the replacement's characters.
 
   Range range() const { return {offset, offset + kObjectText.size()}; }

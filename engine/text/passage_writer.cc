@@ -72,6 +72,8 @@ size_t PassageWriter::AddSyntax(size_t at, size_t end) {
   }
   const size_t size = rest[0] == '#' ? 1 : QuotedSyntaxSize(rest);
   if (size > 0) AddSpan({at, at + size}, size == 1 ? Span::Kind::kCount : Span::Kind::kLiteral);
+  if (size == 1 && IsForOne(scan_.source, region_.range.begin))
+    passage_.spans.back().replacement = "1";
   return at + size;
 }
 

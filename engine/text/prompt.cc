@@ -16,7 +16,9 @@ using Role = PromptWord::Role;
 class StandIns {
  public:
   explicit StandIns(const Sentence& sentence) : taken_(sentence.text) {
-    for (const Span& span : sentence.spans) absl::StrAppend(&taken_, " ", span.replacement);
+    for (const Span& span : sentence.spans) {
+      if (span.kind != Span::Kind::kCount) absl::StrAppend(&taken_, " ", span.replacement);
+    }
     absl::AsciiStrToLower(&taken_);
   }
 
@@ -27,7 +29,11 @@ class StandIns {
 
   // A number keeps the grammar right around a count. These are too large to be spelt out, or to be
   // an hour or a day, and take the general plural in most languages.
-  std::string Number() {
+  std::string Number(const std::string& known = "") {
+    if (!known.empty() && IsFree(known)) {
+      absl::StrAppend(&taken_, " ", known);
+      return known;
+    }
     static constexpr std::string_view kNumbers[] = {"47", "38", "56", "69", "75", "87", "96", "58"};
     return Next(kNumbers, number_);
   }
@@ -118,7 +124,8 @@ Prompt MakePrompt(const Sentence& sentence, Range range, Languages languages,
     } else if (word.role == Role::kTerm) {
       shown = word.span->replacement;
     } else if (word.role == Role::kNumber || word.span->kind == Span::Kind::kCount) {
-      shown = disguise.names ? stand_ins.Label() : stand_ins.Number();
+      const std::string value = word.span != nullptr ? word.span->replacement : "";
+      shown = disguise.names ? stand_ins.Label() : stand_ins.Number(value);
     } else if (word.span->kind == Span::Kind::kAmount && !disguise.names &&
                KnowsCurrencyNames(languages.target)) {
       // A model builds a better sentence around "$47" than around "X1".

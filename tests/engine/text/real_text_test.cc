@@ -160,6 +160,11 @@ TEST_F(RealTextTest, AddressesAndPlaceholdersSurvive) {
               {"{n, plural, one {# neue", "other {# neue Nachrichten}}"});
 }
 
+TEST_F(RealTextTest, WordsAgreeWithACountOfOne) {
+  ExpectKeeps("{n, plural, one {You have # file.} other {You have # files.}}",
+              {"# Datei.}", "# Dateien.}"});
+}
+
 TEST_F(RealTextTest, ControlTokensInTextAreText) {
   struct Watcher : JobRunner {
     void Submit(std::vector<Job> jobs, Priority priority, uint64_t caller) override {

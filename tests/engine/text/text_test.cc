@@ -328,6 +328,14 @@ TEST(ChecksTest, AllowARightChangeOfANumbersForm) {
   }
 }
 
+TEST(ChecksTest, CountANumberThatComesTwice) {
+  const Request request = {.texts = {"Buy 2 get 2 free"}};
+  EXPECT_GT(Respond(request, Saying("Kaufe 2 gratis")).usage.repair_decodes, 0);
+  for (const char* said : {"Kaufe 2 nimm 2 gratis", "Kaufe 2 nimm zwei gratis"}) {
+    EXPECT_EQ(Respond(request, Saying(said)).usage.repair_decodes, 0) << said;
+  }
+}
+
 TEST(ChecksTest, CorrectSeparatorsAndInventedCurrencies) {
   EXPECT_EQ(Translate({.texts = {"It holds 1,500 kg"}}, Saying("Es hält 1,500 kg")).text,
             "Es hält 1.500 kg");
