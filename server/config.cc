@@ -292,6 +292,8 @@ std::variant<Config, int> ReadConfig(int argc, const char* const* argv) {
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
     if (app.exit(error) == 0) return EXIT_SUCCESS;
+    if (error.get_name() == "ConfigError")
+      std::cerr << "The keys of --config are the flags' names.\n";
     for (const auto& [flag, name] : variables) {
       if (absl::StrContains(error.what(), flag))
         std::cerr << flag << " came from " << name << ".\n";
