@@ -198,9 +198,9 @@ absl::StatusOr<Exit> TranslateCommand::Run() const {
                               ReadGlossary(glossary, glossary_encoding, options.from, options.to));
   }
   // Arguments are read from no file, so no output can replace them.
-  TERCUMAN_ASSIGN_OR_RETURN(
-      const files::Plan plan,
-      files::MakePlan({texts.empty() ? input : "", output, options.format, in_place, overwrite}));
+  TERCUMAN_ASSIGN_OR_RETURN(const files::Plan plan,
+                            files::MakePlan({texts.empty() ? input : "", output, options.format,
+                                             in_place, overwrite, options.from}));
   const bool shows_replies = !texts.empty() || json || batches.stream;
   if (shows_replies && !plan.is_folder && plan.tasks[0].format->is_in_api()) {
     return RunTexts(*this, std::move(options), plan.tasks[0]);

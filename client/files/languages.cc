@@ -148,6 +148,11 @@ std::set<std::vector<int>> Partition(const PluralForms& forms) {
 
 }  // namespace
 
+bool IsLanguageTag(std::string_view name) {
+  static const RE2 shape(R"([a-z]{2}(?:[-_][A-Za-z]{4})?(?:[-_][A-Za-z]{2})?)");
+  return RE2::FullMatch(name, shape) && *LocaleOf(name).getISO3Language() != '\0';
+}
+
 bool IsOtherLanguage(std::string_view tag, std::string_view target) {
   const std::string language = LocaleOf(tag).getLanguage();
   const bool is_code = language.size() == 2 || language.size() == 3;

@@ -12,6 +12,9 @@ namespace tercuman::client::files {
 // but simplified and traditional Chinese are two.
 bool IsOtherLanguage(std::string_view tag, std::string_view target);
 
+// Whether it is a two-letter language that ICU knows, perhaps with a script or a region.
+bool IsLanguageTag(std::string_view name);
+
 // "pt-BR" and "pt_BR", for "PT-br".
 std::string Bcp47Tag(std::string_view tag);
 std::string PosixTag(std::string_view tag);

@@ -7,7 +7,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "client/files/languages.h"
 #include "engine/base/status_macros.h"
+#include "engine/text/unicode.h"
 
 namespace tercuman::client::files {
 namespace {
@@ -37,7 +39,22 @@ Task MakeTask(std::string input, std::string output, const FileFormat& format,
   return {std::move(input), std::move(output), &format, merges};
 }
 
+// Files of these kinds would not survive being translated line by line.
+bool HasUnreadSyntax(const fs::path& file) {
+  return text::IsListed(
+      " .csv .tsv .yaml .yml .toml .ini .properties .strings .stringsdict .xcstrings .resx .ts "
+      ".ftl "
+      ".jsonl .ass .ssa .sbv .ttml .rst .tex .rtf .svg .tmx .docx .xlsx .pptx .odt .epub .pdf ",
+      absl::AsciiStrToLower(file.extension().string()));
+}
+
 absl::StatusOr<Plan> PlanFile(const PlanOptions& options) {
+  if (options.format.empty() && HasUnreadSyntax(options.input)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(options.input,
+                     ": This format is not supported, and its syntax would be lost. To "
+                     "translate each line as text all the same, give --format plain."));
+  }
   const FileFormat* format =
       options.format.empty() ? FormatOfFile(options.input) : FormatNamed(options.format);
   const std::string read = options.input == "-" ? "/dev/stdin" : options.input;
@@ -52,9 +69,20 @@ absl::StatusOr<Plan> PlanFile(const PlanOptions& options) {
                         *(format != nullptr ? format : FormatNamed("plain")), options)}};
 }
 
-// In order, without what is hidden and without the folder `skipped`. Links to folders are not
+// Beside an output folder such as site/de, site/fr is an output too.
+bool IsOtherOutput(const fs::path& path, const fs::path& output, std::string_view source_language) {
+  std::error_code absent;
+  const fs::path place = fs::absolute(output / "", absent).lexically_normal().parent_path();
+  const std::string name = path.filename().string();
+  return IsLanguageTag(place.filename().string()) && IsLanguageTag(name) &&
+         IsOtherLanguage(name, source_language) && fs::is_directory(path, absent) &&
+         fs::equivalent(path.parent_path(), place.parent_path(), absent);
+}
+
+// In order, without what is hidden and without what outputs hold. Links to folders are not
 // followed.
-absl::StatusOr<std::vector<fs::path>> ListFiles(const fs::path& folder, const fs::path& skipped) {
+absl::StatusOr<std::vector<fs::path>> ListFiles(const fs::path& folder, const fs::path& output,
+                                                std::string_view source_language) {
   std::vector<fs::path> files;
   std::error_code error;
   fs::path last = folder;
@@ -62,8 +90,11 @@ absl::StatusOr<std::vector<fs::path>> ListFiles(const fs::path& folder, const fs
        entry.increment(error)) {
     std::error_code absent;
     last = entry->path();
-    if (last.filename().string().starts_with('.') || fs::equivalent(last, skipped, absent)) {
+    if (last.filename().string().starts_with('.') || fs::equivalent(last, output, absent)) {
       entry.disable_recursion_pending();
+    } else if (IsOtherOutput(last, output, source_language)) {
+      entry.disable_recursion_pending();
+      files.push_back(last);  // It has no format, so the user hears that it was skipped.
     } else if (entry->is_regular_file(absent)) {
       files.push_back(last);
     }
@@ -80,7 +111,8 @@ absl::StatusOr<Plan> PlanFolder(const PlanOptions& options) {
     return absl::InvalidArgumentError(
         absl::StrCat(options.input, ": Is a directory, so give one as --output too."));
   }
-  TERCUMAN_ASSIGN_OR_RETURN(const std::vector<fs::path> files, ListFiles(options.input, root));
+  TERCUMAN_ASSIGN_OR_RETURN(const std::vector<fs::path> files,
+                            ListFiles(options.input, root, options.from));
   std::set<fs::path> inputs;
   std::set<fs::path> outputs;
   for (const fs::path& file : files) inputs.insert(fs::weakly_canonical(file, absent));

@@ -29,6 +29,7 @@ struct PlanOptions {
   std::string format;  // If empty, by each file's name. In a folder it selects files.
   bool in_place = false;
   bool overwrite = false;
+  std::string from;  // The source language, if it is given.
 };
 
 // Writes nothing. It fails if an output would replace an input, unless that is asked for.

@@ -215,6 +215,26 @@ def test_a_folder_with_its_output_inside(loud, fake):
     assert tree(out) == first
 
 
+def test_another_languages_output_is_no_input(loud):
+    for name in "a.txt", "fr/a.txt", "en/b.txt", "js/c.txt", "deep/fr/d.txt":
+        loud.write(f"site/{name}", "one\n")
+    loud.run("--input", loud.folder / "site", "--output", f"{loud.folder}/site/de/")
+    assert sorted(tree(loud.folder / "site/de")) == [
+        "a.txt",
+        "deep/fr/d.txt",
+        "en/b.txt",
+        "js/c.txt",
+    ]
+
+
+def test_a_format_whose_syntax_would_be_lost_is_refused(loud):
+    loud.write("a.CSV", "one,two\n")
+    flags = ["--input", loud.folder / "a.CSV"]
+    result = loud.run(*flags, check=False)
+    assert (result.status, result.out, "--format plain" in result.err) == (1, "", True)
+    assert loud.run(*flags, "--format", "plain").out == "ONE,TWO\n"
+
+
 def test_androids_donottranslate_is_skipped_in_a_folder(loud):
     for name in "strings", "donottranslate":
         loud.write(f"in/{name}.xml", '<resources><string name="a">key</string></resources>')
