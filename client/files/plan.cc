@@ -42,9 +42,9 @@ Task MakeTask(std::string input, std::string output, const FileFormat& format,
 // Files of these kinds would not survive being translated line by line.
 bool HasUnreadSyntax(const fs::path& file) {
   return text::IsListed(
-      " .csv .tsv .yaml .yml .toml .ini .properties .strings .stringsdict .xcstrings .resx .ts "
-      ".ftl "
-      ".jsonl .ass .ssa .sbv .ttml .rst .tex .rtf .svg .tmx .docx .xlsx .pptx .odt .epub .pdf ",
+      " .csv .tsv .yaml .yml .toml .ini .properties .strings .stringsdict .xcstrings .resx .ts"
+      " .ftl .jsonl .ass .ssa .sbv .ttml .rst .tex .rtf .svg .tmx .docx .xlsx .pptx .odt .epub"
+      " .pdf ",
       absl::AsciiStrToLower(file.extension().string()));
 }
 
@@ -71,11 +71,11 @@ absl::StatusOr<Plan> PlanFile(const PlanOptions& options) {
 
 // Beside an output folder such as site/de, site/fr is an output too.
 bool IsOtherOutput(const fs::path& path, const fs::path& output, std::string_view source_language) {
+  const std::string name = path.filename().string();
+  if (!IsLanguageTag(name) || !IsOtherLanguage(name, source_language)) return false;
   std::error_code absent;
   const fs::path place = fs::absolute(output / "", absent).lexically_normal().parent_path();
-  const std::string name = path.filename().string();
-  return IsLanguageTag(place.filename().string()) && IsLanguageTag(name) &&
-         IsOtherLanguage(name, source_language) && fs::is_directory(path, absent) &&
+  return IsLanguageTag(place.filename().string()) && fs::is_directory(path, absent) &&
          fs::equivalent(path.parent_path(), place.parent_path(), absent);
 }
 
