@@ -100,7 +100,10 @@ bool Attempt::IsShortEnough() const {
 }
 
 bool Attempt::NeedsAlignment() const {
-  if (request_->alignments || !sentence_->marks.empty()) return true;
+  const auto follows_words = [](const text::Mark& mark) {
+    return mark.kind != text::Mark::Kind::kWrap;
+  };
+  if (request_->alignments || std::ranges::any_of(sentence_->marks, follows_words)) return true;
   if (MayRepair(request_->decoding) && prompt_.words.size() >= kFewestWordsForCoverage) return true;
   return std::ranges::any_of(prompt_.words, [&](const text::PromptWord& word) {
     return word.role != Role::kPlain || (word.shouted && !prompt_.all_shouted);

@@ -167,7 +167,10 @@ class QueuedTranslator final : public Translator {
         continue;
       }
       auto document =
-          text::ReadDocument(source, {request.format, direction.source_language, terms, knows,
+          text::ReadDocument(source, {request.format,
+                                      {direction.source_language, direction.target_language},
+                                      terms,
+                                      knows,
                                       static_cast<size_t>(gate->limit() - sentences)});
       if (!document.ok()) {
         return absl::InvalidArgumentError(

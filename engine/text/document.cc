@@ -37,11 +37,13 @@ void ScanRegion(const Region& region, Scan& scan) {
 absl::StatusOr<std::vector<Sentence>> ReadDocument(std::string_view source,
                                                    const DocumentOptions& options) {
   std::vector<Sentence> sentences;
-  Scan scan = {source, [&](const Passage& passage) {
+  Scan scan = {source,
+               [&](const Passage& passage) {
                  if (sentences.size() > options.max_sentences) return;
                  SplitPassage(Protect(passage, options.terms, options.knows), source,
-                              options.language, options.max_sentences, sentences);
-               }};
+                              options.languages.source, options.max_sentences, sentences);
+               },
+               options.languages};
   scan.regions.push_back({{0, source.size()}, {options.format}});
   while (!scan.regions.empty()) {
     const Region region = scan.regions.back();

@@ -16,7 +16,7 @@ inline constexpr int kMaxNesting = 16;
 
 struct DocumentOptions {
   Format format = Format::kPlain;
-  std::string_view language;
+  Languages languages;
   const Terms& terms;
   const Knows& knows;
   size_t max_sentences = -1;  // Reading stops at one more than this.

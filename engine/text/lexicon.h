@@ -13,6 +13,7 @@ struct Lexicon {
   std::string_view trailing;        // Abbreviations that may end one: "etc.", "Inc.".
   std::string_view starters;        // Words that have a capital only at the start of a sentence.
   std::string_view conjunctions;    // Words that begin a clause.
+  std::string_view dangling;        // Words that end no sentence: "the", "of".
   std::string_view after_headline;  // Words whose capital begins a sentence even with no stop.
   bool dotted_ordinals = false;     // "3. Oktober".
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/text/format.h"
@@ -9,6 +10,11 @@
 #include "engine/text/unicode.h"
 
 namespace tercuman::text {
+
+struct Languages {
+  std::string_view source;
+  std::string_view target;
+};
 
 // The syntax around a stretch of text, which says how it is read and how its translation is
 // escaped.
@@ -49,6 +55,7 @@ struct Mark {
     kPoint,  // A comment, or an empty element.
     kBreak,  // A line break tag in mid-sentence. The space at `offset` stands for it.
     kSpace,  // A no-break space, likewise.
+    kWrap,   // The end of a full line in mid-sentence. It is a space, unless it parts a word.
   };
 
   size_t offset = 0;
@@ -57,7 +64,10 @@ struct Mark {
   Range name;        // In the source. A close pairs with an open of the same name.
   int partner = -1;  // In a sentence, if it has both ends of the pair.
 
-  bool is_space() const { return kind == Kind::kBreak || kind == Kind::kSpace; }
+  bool is_space() const { return kind == Kind::kBreak || is_layout(); }
+
+  // A span that lies around it takes it along.
+  bool is_layout() const { return kind == Kind::kSpace || kind == Kind::kWrap; }
 };
 
 // A run of text without its markup: entities are decoded, invisible characters are gone, accents

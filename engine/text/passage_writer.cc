@@ -118,7 +118,8 @@ void PassageWriter::AddCharacter(Range source, char32_t c) {
 void PassageWriter::AddSpace(Range source, char32_t c) {
   // In plain text, lines and columns are the layout. In markup they are only how it was typed.
   const bool is_layout = region_.syntax.format == Format::kPlain && !region_.syntax.in_message;
-  if (is_layout && (IsLineEnd(c) || c == '\t')) {
+  if (is_layout &&
+      (IsLineEnd(c) || c == '\t' || scan_.source.substr(source.begin).starts_with(kColumnGap))) {
     AddLineEnd(source);
   } else if (IsNoBreakSpace(c)) {
     AddMark(source, Mark::Kind::kSpace);
@@ -136,6 +137,11 @@ void PassageWriter::AddSpan(Range source, Span::Kind kind) {
 void PassageWriter::AddMark(Range source, Mark::Kind kind, Range name) {
   passage_.marks.push_back({passage_.text.size(), kind, source, name});
   if (passage_.marks.back().is_space()) Append(source, " ");
+}
+
+void PassageWriter::AddWrap(const Wrap& wrap) {
+  passage_.marks.push_back({passage_.text.size(), Mark::Kind::kWrap, wrap.gap});
+  if (wrap.is_space) Append(wrap.gap, " ");
 }
 
 void PassageWriter::AddLineEnd(Range source) {

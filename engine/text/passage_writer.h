@@ -6,6 +6,7 @@
 
 #include "engine/text/messages.h"
 #include "engine/text/passage.h"
+#include "engine/text/wraps.h"
 
 namespace tercuman::text {
 
@@ -19,6 +20,7 @@ struct Region {
 struct Scan {
   std::string_view source;
   std::function<void(Passage)> on_passage;
+  Languages languages;
   MessageFinder messages{source};
 
   // Still to be read. A scanner adds those that it finds inside its own, so none recurses.
@@ -37,6 +39,8 @@ class PassageWriter {
   void AddCharacter(Range source, char32_t c);
   void AddSpan(Range source, Span::Kind kind);
   void AddMark(Range source, Mark::Kind kind, Range name = {});
+
+  void AddWrap(const Wrap& wrap);
 
   // Ends a sentence, but not the pairs of marks that are open.
   void AddLineEnd(Range source);

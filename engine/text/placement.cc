@@ -29,6 +29,7 @@ std::vector<Node> BuildTree(const Sentence& sentence) {
   std::vector<Node> nodes = {{.source = {0, size}}};
   std::vector<size_t> open = {0};
   for (const Mark& mark : sentence.marks) {
+    if (mark.kind == Mark::Kind::kWrap) continue;
     Node& parent = nodes[open.back()];
     if (mark.kind == Mark::Kind::kClose && mark.partner >= 0) {
       parent.last = &mark;
@@ -224,10 +225,63 @@ class Placer {
   Placement placement_;
 };
 
+// A line does not begin with a closing mark, nor with what would read as a bullet or a quotation.
+bool MayBeginLine(const Draft& draft, size_t at) {
+  const char32_t c = CharAt(draft[at].text, 0);
+  if (IsUnspaced(c)) return IsLetter(c);
+  const bool opens = at + 1 < draft.size() && draft[at + 1].space.empty() && c != '>';
+  return !draft[at].space.empty() && (draft[at].is_spaced() || opens);
+}
+
+void PlaceWraps(const Sentence& sentence, const Draft& draft, std::vector<PlacedMark>& placed) {
+  // Offsets are counted without tags, and with a space for each wrap.
+  std::vector<std::pair<const Mark*, size_t>> wraps;
+  size_t skipped = sentence.source.begin;
+  for (const Mark& mark : sentence.marks) {
+    if (mark.kind == Mark::Kind::kWrap) wraps.emplace_back(&mark, mark.source.begin - skipped);
+    skipped += mark.source.size() - (mark.is_space() ? 1 : 0);
+  }
+  if (wraps.empty()) return;
+  const size_t source_size = sentence.source.end - skipped;
+
+  struct Place {
+    size_t boundary;
+    size_t offset;  // In the translation as it will be written.
+  };
+  std::vector<Place> places;
+  size_t size = 0;
+  for (size_t at = 0; at < draft.size(); ++at) {
+    const Word& word = draft[at];
+    if (at > 0 && MayBeginLine(draft, at)) places.push_back({at, size});
+    size += word.space.size() + (word.is_object()
+                                     ? sentence.origin.ToSource(word.links[0].source).size()
+                                     : word.text.size());
+  }
+  // With too few words, the line ends that are left over follow the last.
+  places.resize(std::max(places.size(), wraps.size()), {draft.size(), size});
+
+  size_t next = 0;
+  for (size_t i = 0; i < wraps.size(); ++i) {
+    const size_t wanted = wraps[i].second * size / source_size;
+    while (places.size() - next > wraps.size() - i &&
+           places[next].offset + places[next + 1].offset < 2 * wanted) {
+      ++next;
+    }
+    const size_t boundary = places[next++].boundary;
+    const auto after = std::ranges::find_if(placed, [&](const PlacedMark& other) {
+      return other.boundary > boundary || (other.boundary == boundary && other.after_space);
+    });
+    placed.insert(after, {wraps[i].first, boundary});
+  }
+}
+
 }  // namespace
 
 Placement PlaceMarks(const Sentence& sentence, const Draft& draft) {
-  return sentence.marks.empty() ? Placement{} : Placer(sentence, draft).Run();
+  if (sentence.marks.empty()) return {};
+  Placement placement = Placer(sentence, draft).Run();
+  PlaceWraps(sentence, draft, placement.marks);
+  return placement;
 }
 
 }  // namespace tercuman::text

@@ -18,7 +18,8 @@ struct Placement {
 };
 
 // Puts each of the sentence's marks on the words of `draft` that translate the words it was on.
-// Pairs nest as they did, and tags with no partner in the sentence keep their order. Only a
+// Pairs nest as they did, and tags with no partner in the sentence keep their order. The ends
+// of wrapped lines part the draft in the proportions in which they parted the sentence. Only a
 // no-break space can be left out, when there is no space for it to replace.
 Placement PlaceMarks(const Sentence& sentence, const Draft& draft);
 

@@ -4,7 +4,8 @@
 
 namespace tercuman::text {
 
-// Reads plain text. Pairs of tags on one line, as interface strings have them, are taken as markup.
+// Reads plain text. Hard-wrapped lines are read as one. Pairs of tags on one line, as interface
+// strings have them, are taken as markup.
 void ScanPlain(const Region& region, Scan& scan);
 
 }  // namespace tercuman::text

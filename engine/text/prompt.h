@@ -8,11 +8,6 @@
 
 namespace tercuman::text {
 
-struct Languages {
-  std::string_view source;
-  std::string_view target;
-};
-
 // How a sentence, and the parts of it that must survive, are shown to the model.
 struct Disguise {
   bool names = false;  // Made-up names stand in, not "X1", numbers and terms.

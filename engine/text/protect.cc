@@ -95,7 +95,7 @@ class Protector {
   // The first tag after `offset`, or the end of the text.
   size_t NextTag(size_t offset) {
     while (tag_ < from_.marks.size() &&
-           (from_.marks[tag_].offset <= offset || from_.marks[tag_].kind == Mark::Kind::kSpace)) {
+           (from_.marks[tag_].offset <= offset || from_.marks[tag_].is_layout())) {
       ++tag_;
     }
     return tag_ < from_.marks.size() ? from_.marks[tag_].offset : text_.size();

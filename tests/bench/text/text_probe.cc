@@ -2,6 +2,7 @@
 // end with a NUL, and their fields are parted by U+001F.
 //
 //   split      In: a text. Out: its sentences.
+//   wraps      In: a text. Out: the offsets of the line feeds that lie inside its sentences.
 //   translate  In: a text, then pairs of glossary terms. Out: translation, score, warnings.
 //   bare       The same with no text layer: each record goes to the model whole.
 //   echo       As translate, but a stand-in for the model answers at once.
@@ -22,12 +23,13 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "engine/batching/scheduler.h"
+#include "engine/text/document.h"
 #include "engine/text/sentences.h"
 #include "engine/translator.h"
 
 ABSL_FLAG(std::string, model, "", "A model's folder");
 ABSL_FLAG(std::string, prepared, "", "Where prepared weights are kept");
-ABSL_FLAG(std::string, language, "de", "The target language, or for split the text's");
+ABSL_FLAG(std::string, language, "de", "The target language, or for split and wraps the text's");
 ABSL_FLAG(std::string, format, "plain", "plain, html, xml or markdown");
 ABSL_FLAG(int, beam, 4, "The beam size");
 ABSL_FLAG(int, max_tokens, 0, "Each sentence's limit, which also turns repairs off");
@@ -160,18 +162,34 @@ void TranslateBare(JobRunner& runner, const Request& base, const std::vector<Rec
   left.wait();
 }
 
+Record Split(std::string_view source, std::string_view language) {
+  Record sentences;
+  for (const text::Range range : text::SplitSentences(source, language))
+    sentences.emplace_back(range.In(source));
+  return sentences;
+}
+
+Record Wraps(std::string_view source, std::string_view language) {
+  const text::Terms terms{std::string(language)};
+  const text::Knows knows = [](char32_t) { return true; };
+  const auto sentences = text::ReadDocument(source, {Format::kPlain, {language}, terms, knows});
+  Record offsets;
+  for (const text::Sentence& sentence : sentences.value()) {
+    for (size_t at = sentence.source.begin; at < sentence.source.end; ++at) {
+      if (source[at] == '\n') offsets.push_back(absl::StrCat(at));
+    }
+  }
+  return offsets;
+}
+
 int Main(std::string_view mode) {
   std::vector<Record> records;
   for (std::string line; std::getline(std::cin, line, '\0');)
     records.emplace_back(absl::StrSplit(line, kFieldEnd));
   const std::string language = absl::GetFlag(FLAGS_language);
-  if (mode == "split") {
-    for (const Record& record : records) {
-      Record sentences;
-      for (const text::Range range : text::SplitSentences(record[0], language))
-        sentences.emplace_back(range.In(record[0]));
-      Print(sentences);
-    }
+  if (mode == "split" || mode == "wraps") {
+    for (const Record& record : records)
+      Print(mode == "split" ? Split(record[0], language) : Wraps(record[0], language));
     Print({"{}"});
     return 0;
   }

@@ -4,6 +4,7 @@
 #include <random>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "engine/alphabet.h"
 #include "engine/text/document.h"
 
@@ -21,7 +22,7 @@ std::string FindLost(const std::string& text, Format format, const std::string& 
   // Which neighbours share a span depends on the characters that the model lacks.
   static Alphabet alphabet;
   const text::Knows knows = [](char32_t c) { return alphabet.Knows(*SharedModel()->tokenizer, c); };
-  const auto sentences = text::ReadDocument(text, {format, "en", terms, knows}).value();
+  const auto sentences = text::ReadDocument(text, {format, {"en", "de"}, terms, knows}).value();
   for (size_t i = 0; i < sentences.size(); ++i) {
     const text::Sentence& sentence = sentences[i];
     if (i + 1 < sentences.size() && sentences[i + 1].source.begin < sentence.source.end) {
@@ -89,6 +90,11 @@ std::string FindBrokenPromise(const std::string& text, Format format, uint32_t s
   for (const WordAlignment& word : translation.alignments) {
     if (word.source_end > text.size() || word.target_end > translation.text.size())
       return "aligned outside";
+  }
+  // Only the branch of a message may lose a line end.
+  if (format == Format::kPlain && !absl::StrContains(text, '{') &&
+      std::ranges::count(translation.text, '\n') != std::ranges::count(text, '\n')) {
+    return "other lines in " + translation.text;
   }
   if (std::string lost = FindLost(text, format, translation.text); !lost.empty())
     return lost + " in " + translation.text;

@@ -102,6 +102,82 @@ TEST(SentencesTest, AreSpacedAsTheTargetScriptSpacesThem) {
             "Good. Good.\nGood.");
 }
 
+// The sentences that the model is given for a text.
+std::vector<std::string> Shown(const std::string& text, size_t direction = 0) {
+  std::vector<std::string> shown;
+  Respond({.direction = direction, .texts = {text}, .decoding = {.max_tokens = 999}},
+          [&](const Job& job) {
+            shown.push_back(absl::StrJoin(SourceWords(job), "").substr(1));
+            return RotateWords(job);
+          });
+  return shown;
+}
+
+TEST(WrapsTest, AWrappedSentenceIsOneAndKeepsItsLines) {
+  for (const char* text : {
+           "We have sent the parcel that you ordered last week to our new\noffice in town.",
+           ("> > We have sent the parcel that you ordered last week to the \r\n> > Berlin office,"
+            " where somebody will be waiting for you from\r\n> > Monday on.\r\n"),
+           ("  a) every copy that you pass on must carry a notice which says\n     who changed "
+            "it;\n"),
+           "THIS PROGRAM COMES WITH NO PROMISE THAT IT WILL WORK, AND THE\nRISK IS ALL YOURS.",
+           "We have sent the parcel that you ordered <b>last week to our\nnew</b> office in town.",
+           "We have sent the parcel that you ordered last week to our Dr.\nOkafor and to all of the"
+           " people who were waiting for it there\nsince May.",
+       }) {
+    EXPECT_EQ(Shown(text).size(), 1) << text;
+    EXPECT_EQ(Translate({.texts = {text}}).text,
+              absl::StrReplaceAll(Rotated(text), {{"o>", "b>"}, {"  n)", "  a)"}}));
+  }
+  const std::string line = "We have sent the parcel that you ordered last week to our well";
+  EXPECT_THAT(Shown(line + "-\nknown office."), ElementsAre(line + "-known office."));
+  EXPECT_THAT(Shown(line + "\u2010\n  ness office."), ElementsAre(line + "ness office."));
+}
+
+TEST(WrapsTest, OtherLinesStayApart) {
+  for (const std::string_view text : {
+           "Open file\nsave copy\nClose window.",
+           "Anna Okafor\n12 Mill Lane\nupper floor, Leeds.",
+           "are you coming to the party tonight or are you staying at home\nnot sure yet, why?",
+           "Could not open the file because another program is using it\ntry again later",
+           "Harbour fire is put out after two days of work by forty crews\nThe port is open again.",
+           "Bring these things along when you come to the office next week\n- a pen\n- some paper.",
+           "Subject: the parcel that you ordered from our shop last week\nFrom: the front desk.",
+           ("Slowly over field and river fell the last of evening's light,\nAnd the herons, tall "
+            "and silent, stood like watchmen of the night."),
+           "Total total = add_up(first_amount, second_amount, third_amount,\n    the_rest, extra);",
+           "> We have sent the parcel that you ordered last week to our new\nthanks, it came.",
+       }) {
+    EXPECT_EQ(Shown(std::string(text)).size(), std::ranges::count(text, '\n') + 1) << text;
+  }
+}
+
+TEST(WrapsTest, GoBackInProportionAndNoneIsLost) {
+  Request request = {.texts = {"We have sent the parcel that you ordered last week to our new\r\n"
+                               "  office in town, where somebody will wait for you all day on\n"
+                               "  the second floor, just behind the door with a big green sign."},
+                     .decoding = {.max_tokens = 99}};
+  EXPECT_EQ(Translate(request, Saying("Aa bb cc dd ee ff")).text, "Aa bb\r\n  cc dd\n  ee ff");
+  EXPECT_EQ(Translate(request, Saying("Aa bb !")).text, "Aa\r\n  bb !\n  ");
+  request.direction = 2;
+  EXPECT_EQ(Translate(request, Saying("一/二/，/三/四/五")).text, "一\r\n  二，三\n  四五");
+}
+
+TEST(WrapsTest, ATermMayLieAcrossOne) {
+  Request request = {
+      .texts = {"We have sent the parcel that you ordered last week to the Acme\nCloud office, and"
+                " it will be there when you come to our shopping\ncart today."},
+      .glossary = {{"shopping cart", "Warenkorb"}},
+      .do_not_translate = {"Acme Cloud"}};
+  const std::string text = Translate(request).text;
+  EXPECT_THAT(text, ::testing::AllOf(HasSubstr("Acme\nCloud"), HasSubstr("Warenkorb")));
+  EXPECT_EQ(std::ranges::count(text, '\n'), 2);
+}
+
+TEST(WrapsTest, SpacesBetweenColumnsAreKept) {
+  ExpectTranslates(Format::kPlain, "‹Colour›      ‹Dark red›\n‹Size›    ‹Large›");
+}
+
 TEST(SpansTest, AreKeptAndProseIsNot) {
   for (const char* marked : {
            "‹Hello› {first_name}, %d ‹files in› {{folder.title}} ‹expire on› %1$s.",
@@ -517,6 +593,7 @@ TEST(PropertyTest, JoiningTwoHalvesLowersOnlyAFirstCapital) {
 
 TEST(PropertyTest, AnyTextInAnyFormatKeepsThePromises) {
   const std::vector<std::string> atoms = absl::StrSplit(
+      "A line that is long enough to have been wrapped, and ends with the\n|-\n|\r\n|    |"
       "word|Two words|$5|<0>|</0>|<sup>2</sup>|:::|LOUD WORDS HERE|. |? | "
       "|\n|\n\n|\t|1,500|<b>|</b>|<p>|<br>|<img alt=\"A "
       "cat\">|<|>|\"|'|&amp;|&|"
