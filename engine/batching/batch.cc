@@ -58,7 +58,8 @@ void Batch::Add(Job job, std::chrono::nanoseconds queue_wait) {
   std::erase_if(likely, [&](int32_t token) { return token >= architecture.decoder.vocabulary; });
   likely.push_back(architecture.end_token);
   const std::optional<Screen>& screen = model_->projection.screen;
-  const int shortlist = screen ? screen->ShortlistFor(job.source, job.search.prefix) : 0;
+  const int shortlist =
+      screen && !job.search.exact ? screen->ShortlistFor(job.source, job.search.prefix) : 0;
   BeamSearch search(job.search, architecture.start_token, architecture.end_token, LengthLimit(job));
   sentences_.push_back(
       {std::move(job), queue_wait, std::move(search), shortlist, std::move(likely), Slots(pool_)});
@@ -83,8 +84,11 @@ int Batch::Step(Workspace& work) {
     const size_t count = search.live().size();
     search.Advance(answers.first(count));
     answers = answers.subspan(count);
-    FollowSearch(*sentence);
-    sentence = search.live().empty() ? End(sentence, ResultOf(*sentence)) : std::next(sentence);
+    if (search.live().empty()) {
+      sentence = End(sentence, ResultOf(*sentence));
+    } else {
+      FollowSearch(*sentence++);
+    }
   }
   return static_cast<int>(rows_.size());
 }

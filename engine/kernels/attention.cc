@@ -13,7 +13,7 @@
 #include "hwy/foreach_target.h"
 #include "hwy/highway.h"
 #include "hwy/cache_control.h"
-#include "hwy/contrib/math/math-inl.h"
+#include "hwy/contrib/math/fast_math-inl.h"
 // clang-format on
 
 // An int8 entry is the keys, the values, the keys' scales and the values' scales. A head is padded
@@ -31,7 +31,7 @@ constexpr Floats kF;
 constexpr hn::RebindToSigned<Floats> kI32;
 constexpr hn::Repartition<int16_t, Floats> kI16;
 constexpr hn::Full128<float> kFourHeads;
-constexpr hn::Full128<int32_t> kFourSums;
+
 constexpr int kLanes = hn::MaxLanes(kF);
 constexpr int kWords = 2 * kLanes;
 constexpr int kHalf = kBlock / 2;
@@ -101,24 +101,34 @@ HWY_INLINE auto SumEach(const hn::Vec<decltype(kI32)> (&v)[4]) {
   return AddBlocks(kI32, merge(pairs, merge(kI32, v[0], v[1]), merge(kI32, v[2], v[3])));
 }
 
+// Calls visit(tag, first head) for groups of eight heads where vectors are that wide, else of four.
+template <class Visit>
+HWY_INLINE void ForEachGroup(int heads, Visit visit) {
+  constexpr hn::CappedTag<float, 8> kWide;
+  constexpr int kGroup = hn::MaxLanes(kWide);
+  int head = 0;
+  for (; head + kGroup <= heads; head += kGroup) visit(kWide, head);
+  if (head < heads) visit(kFourHeads, head);
+}
+
 // Replaces each score with exp(score + bias - the head's largest).
 HWY_INLINE void Exponentiate(float* scores, int keys, int heads, const float* bias) {
   const int size = keys * heads;
-  for (int head = 0; head < heads; head += 4) {
-    auto largest = Set(kFourHeads, std::numeric_limits<float>::lowest());
+  ForEachGroup(heads, [&](auto d, int head) HWY_ATTR {
+    auto largest = Set(d, std::numeric_limits<float>::lowest());
     for (int i = head; i < size; i += heads) {
-      auto score = Load(kFourHeads, scores + i);
-      if (bias != nullptr) score = Add(score, LoadU(kFourHeads, bias + i));
-      Store(score, kFourHeads, scores + i);
+      auto score = LoadU(d, scores + i);
+      if (bias != nullptr) score = Add(score, LoadU(d, bias + i));
+      StoreU(score, d, scores + i);
       largest = Max(largest, score);
     }
-    for (int i = head; i < size; i += heads) {
-      Store(Sub(Load(kFourHeads, scores + i), largest), kFourHeads, scores + i);
-    }
-  }
+    for (int i = head; i < size; i += heads)
+      StoreU(Sub(LoadU(d, scores + i), largest), d, scores + i);
+  });
   // The bounds keep out slow subnormal numbers, and whatever lies past the last score.
   for (int i = 0; i < size; i += kLanes) {
-    Store(hn::Exp(kF, Clamp(Load(kF, scores + i), Set(kF, -40.F), Zero(kF))), kF, scores + i);
+    const auto bounded = Clamp(Load(kF, scores + i), Set(kF, -40.F), Zero(kF));
+    Store(hn::FastExp</*kHandleSubnormals=*/false>(kF, bounded), kF, scores + i);
   }
 }
 
@@ -164,11 +174,6 @@ const float* AttendFloat32(const KeyValueFormat& format, const float* query, Ent
   return scores;
 }
 
-// A load, which unlike a prefetch is never dropped, and keeps the hardware's own prefetcher going.
-HWY_INLINE void Touch(const std::byte* line) {
-  [[maybe_unused]] const std::byte first = *static_cast<const volatile std::byte*>(line);
-}
-
 // kPadded is the padded head width, or 0 if it is known only at run time.
 template <int kPadded>
 class Int8Attention {
@@ -210,7 +215,7 @@ class Int8Attention {
     float* steps = step_buffer.Reserve(heads_);
     constexpr int kAhead = 3;
     for (int j = 0; j < std::min(kAhead, keys_); ++j) {
-      for (int i = 0; i < side_bytes_; i += kCacheLine) hwy::Prefetch(Entry(j) + i);
+      for (int i = 0; i <= 2 * side_bytes_; i += kCacheLine) hwy::Prefetch(Entry(j) + i);
     }
     const int limit = 65535 / padded();  // So that a head's sum fits 32 bits.
     for (int head = 0; head < format_.heads; ++head) {
@@ -237,8 +242,9 @@ class Int8Attention {
           const int start = (head + h) * padded();
           for (int block = 0; block < padded(); block += kBlock) {
             const int at = start + block;
-            hwy::Prefetch(ahead + at);
-            if (head + h < format_.heads) Touch(key + side_bytes_ + at);
+            // The whole entry, values too, in the order that the hardware's prefetcher follows.
+            hwy::Prefetch(ahead + 2 * at);
+            hwy::Prefetch(ahead + 2 * at + kBlock);
             HWY_UNROLL(4)
             for (int i = 0; i < kHalf; i += kWords) {
               const auto high = LoadWords(key + at + 2 * i);
@@ -259,26 +265,25 @@ class Int8Attention {
   // Turns the softmax, with the values' scales, into 15-bit fractions (twice in each 32 bits) that
   // add up to just under 1 in each head. So a head's weighted sum of words cannot overflow a word.
   HWY_INLINE void Weigh(const float* scores, int32_t* weights, float* steps) const {
-    const auto whole = Set(kFourHeads, static_cast<float>(32767 - keys_));
-    for (int head = 0; head < heads_; head += 4) {
-      const auto score = [&](int j)
-                             HWY_ATTR { return Load(kFourHeads, scores + j * heads_ + head); };
+    ForEachGroup(heads_, [&](auto d, int head) HWY_ATTR {
+      const hn::RebindToSigned<decltype(d)> integers;
+      const auto score = [&](int j) HWY_ATTR { return LoadU(d, scores + j * heads_ + head); };
       const auto scaled = [&](int j) HWY_ATTR {
-        return Mul(score(j), Load(kFourHeads, KeyScales(j) + heads_ + head));
+        return Mul(score(j), LoadU(d, KeyScales(j) + heads_ + head));
       };
-      auto total = Zero(kFourHeads);
-      auto scaled_total = Zero(kFourHeads);
+      auto total = Zero(d);
+      auto scaled_total = Zero(d);
       for (int j = 0; j < keys_; ++j) {
         total = Add(total, score(j));
         scaled_total = Add(scaled_total, scaled(j));
       }
-      const auto factor = Div(whole, scaled_total);
+      const auto factor = Div(Set(d, static_cast<float>(32767 - keys_)), scaled_total);
       for (int j = 0; j < keys_; ++j) {
         const auto weight = NearestInt(Mul(scaled(j), factor));
-        Store(Or(weight, hn::ShiftLeft<16>(weight)), kFourSums, weights + j * heads_ + head);
+        StoreU(Or(weight, hn::ShiftLeft<16>(weight)), integers, weights + j * heads_ + head);
       }
-      Store(Div(Set(kFourHeads, 32768.F), Mul(factor, total)), kFourHeads, steps + head);
-    }
+      StoreU(Div(Set(d, 32768.F), Mul(factor, total)), d, steps + head);
+    });
   }
 
   HWY_INLINE void Mix(int head, const int32_t* weights, float step, float* out) const {

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "engine/kernels/int8_kernels.h"
 #include "engine/kernels/onednn.h"
+#include "hwy/cache_control.h"
 
 namespace tercuman {
 namespace {
@@ -38,6 +39,11 @@ absl::StatusOr<Dense> Dense::Create(const Matrix& weights, std::span<const float
     return absl::InvalidArgumentError(absl::StrFormat(
         "A dense layer needs weights of (d_in, d_out) and d_out biases, not (%d, %d) and %d.",
         inputs, outputs, bias.size()));
+  }
+  if (options.sparse_input &&
+      (options.choosable || options.normalization.kind != Normalization::Kind::kNone)) {
+    return absl::InvalidArgumentError(
+        "A dense layer with a sparse input has no norm, and is not choosable.");
   }
   std::vector<float> columns(static_cast<size_t>(inputs) * outputs);
   for (size_t i = 0; i < columns.size(); ++i) columns[i] = weights[i % inputs][i / inputs];
@@ -123,8 +129,12 @@ void Dense::ForEachTile(const Matrix& x, DenseScratch& scratch, Finish finish) c
   in.Resize(rows, depth(), packed.method());
   const auto quantize = [&](int begin, int end) {
     for (int i = begin; i < end; ++i) {
-      in.scales[i] = QuantizeInput(x[i], in.levels[i]);
-      in.Complete(i, packed.method());
+      if (options_.sparse_input) {
+        in.SetSparse(i, std::span(x[i], inputs_), balance_.gain);
+      } else {
+        in.scales[i] = QuantizeInput(x[i], in.levels[i]);
+        in.Complete(i, packed.method());
+      }
     }
   };
   if (rows * inputs_ < kInputsWorthSharing) {
@@ -139,9 +149,13 @@ void Dense::ForEachTile(const Matrix& x, DenseScratch& scratch, Finish finish) c
     int32_t* sums = buffer.Reserve(kTileRows * width);
     for (int panel = begin; panel < end; ++panel) {
       const int column = panel * width;
+      for (const Array<float>* scales : {&steps_, &totals_, &bias_}) {
+        for (int j = 0; j < Columns(column, width); j += kCacheLine / sizeof(float))
+          hwy::Prefetch(&(*scales)[column + j]);
+      }
       for (int row = 0; row < rows; row += kTileRows) {
         const int count = std::min(kTileRows, rows - row);
-        packed.Multiply(in, row, count, panel, sums);
+        packed.Multiply(in, row, count, panel, sums, begin == 0 ? &scratch.later : nullptr);
         finish(Tile{
             row, count, column, width, sums, {&in.scales[row], &steps_[column], &totals_[column]}});
       }
@@ -198,7 +212,6 @@ RowScale Dense::QuantizeInput(const float* x, uint8_t* levels) const {
   thread_local Array<float> buffer;
   float* row = buffer.Reserve(depth());
   Normalize(x, inputs_, options_.normalization, row, balance_);
-  if (options_.sparse_input) return QuantizeNonnegative(row, depth(), levels);
   Rotate(row, depth());
   return QuantizeSigned(row, depth(), levels);
 }

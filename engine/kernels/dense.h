@@ -23,7 +23,7 @@ struct DenseOptions {
   // Applied to each row of X first. Fold a norm's gain and bias into W and b.
   Normalization normalization;
 
-  // X is never negative and mostly zero, as after a ReLU.
+  // X is never negative and mostly zero, as after a ReLU. Not with a norm, nor `choosable`.
   bool sparse_input = false;
 
   // Keeps W by columns, for ApplyChosen, and packs it only when Apply first needs it.
@@ -37,6 +37,7 @@ struct DenseScratch {
   Team team;
   QuantizedRows quantized;
   Matrix normalized;
+  Lookahead later;  // The team's leader fetches these while it multiplies.
 
   // If set, sees each input before its norm.
   std::function<void(const DenseOptions&, const Matrix&)> observe;
@@ -71,6 +72,9 @@ class Dense {
   // Outputs `chosen` of one row, with the bits that Apply gives. For choosable int8 layers. `y` has
   // room for whole blocks.
   void ApplyChosen(const float* x, std::span<const int32_t> chosen, float* y) const;
+
+  // Adds what Apply would otherwise wait for.
+  void Expect(Lookahead& later) const { product_.Expect(later); }
 
   // Packs a choosable layer now, and makes it an ordinary one.
   void StopChoosing();

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
-#include <numeric>
 #include <utility>
 
 // clang-format off
@@ -30,8 +28,8 @@ using Narrow = hn::Vec<decltype(kI16)>;
 constexpr int kLanes = hn::MaxLanes(kI32);
 constexpr int kBytes = 4 * kLanes;
 
-// A panel is strips of two vectors of outputs. A strip is what centring the activations takes from
-// each output's sum, and then (depth / 4, kStrip, 4) weights, each plus kWeightOffset.
+// A panel is strips of two vectors of outputs. A strip is depth / 4 groups of (kStrip, 4) weights,
+// each plus kWeightOffset. The groups go to the planes in turn.
 constexpr int kStrip = 2 * kLanes;
 constexpr int kWeightOffset = 128;
 
@@ -56,19 +54,15 @@ HWY_INLINE void KeepInRegister([[maybe_unused]] V& v) {
 
 const char* Target() { return hwy::TargetName(HWY_TARGET); }
 
-void PackStrips(const int8_t* plain, int depth, int8_t* panel) {
-  for (int strip = 0; strip < kBlock; strip += kStrip) {
-    for (int j = strip; j < strip + kStrip; ++j, panel += 4) {
-      const int8_t* column = plain + j * depth;
-      const int32_t taken = kZeroActivation * std::accumulate(column, column + depth, 0);
-      std::memcpy(panel, &taken, 4);
-    }
-    for (int k = 0; k < depth; k += 4) {
-      for (int j = strip; j < strip + kStrip; ++j, panel += 4) {
+void PackStrips(const int8_t* plain, int depth, int8_t* panel, size_t plane_bytes) {
+  for (int strip = 0, group = 0; strip < kBlock; strip += kStrip) {
+    for (int k = 0; k < depth; k += 4, ++group) {
+      int8_t* out = panel + group % kPlanes * plane_bytes + group / kPlanes * 2 * kBytes;
+      for (int j = strip; j < strip + kStrip; ++j, out += 4) {
         uint32_t four = 0;
         std::memcpy(&four, plain + j * depth + k, 4);
         four ^= kWeightOffset * 0x01010101U;
-        std::memcpy(panel, &four, 4);
+        std::memcpy(out, &four, 4);
       }
     }
   }
@@ -91,12 +85,15 @@ void CentreLevels(const uint8_t* levels, int depth, int8_t* centred, int32_t* st
 }
 
 // Without int8 dot products, widening each pair of products to 32 bits costs as much as making it.
-// This widens once for each block. It also fetches a quarter of a strip's size from `ahead`.
+// This widens once for each block. It also fetches as much as one plane's part of a strip from
+// `ahead`.
 template <int kRows>
-HWY_NOINLINE void MultiplyStrip(const QuantizedRows& rows, int first, const int8_t* strip,
-                                const int8_t* ahead, int32_t* sums) {
+HWY_NOINLINE void MultiplyStrip(const QuantizedRows& rows, int first, const NarrowPanel& panel,
+                                int column, const int8_t* ahead, int32_t* sums) {
   const auto place = [&](int i) { return sums + i / 2 * kBlock + i % 2 * kLanes; };
-  const int8_t* taken = strip;
+  const int8_t* const strip = panel.weights + column * (rows.centred.columns() / kPlanes);
+  const int8_t* weights = strip;
+  const size_t plane_bytes = panel.plane_bytes;
   const int8_t* levels = rows.centred[first];
   const int32_t* starts = rows.starts[first];
   const size_t stride = rows.centred.stride();
@@ -109,10 +106,11 @@ HWY_NOINLINE void MultiplyStrip(const QuantizedRows& rows, int first, const int8
     }
     HWY_UNROLL(16)
     for (int group = 0; group < kBlock / 4; ++group, levels += 4) {
-      if (group % 4 == 0) hwy::Prefetch(std::exchange(ahead, ahead + 2 * kBytes));
-      strip += 2 * kBytes;
-      const auto left = BitCast(kU8, Load(kI8, strip));
-      const auto right = BitCast(kU8, Load(kI8, strip + kBytes));
+      if (group % kPlanes == 0) hwy::Prefetch(std::exchange(ahead, ahead + 2 * kBytes));
+      const int8_t* some = weights + group % kPlanes * plane_bytes;
+      if (group % kPlanes == kPlanes - 1) weights += 2 * kBytes;
+      const auto left = BitCast(kU8, Load(kI8, some));
+      const auto right = BitCast(kU8, Load(kI8, some + kBytes));
       HWY_UNROLL(8)
       for (int row = 0; row < kRows; ++row) {
         const auto four = BroadcastFour(kI8, levels + row * stride);
@@ -131,27 +129,35 @@ HWY_NOINLINE void MultiplyStrip(const QuantizedRows& rows, int first, const int8
       HWY_UNROLL(16)
       for (int i = 0; i < 2 * kRows; ++i) Store(AddWidened(earlier(i), narrow[i]), kI32, place(i));
     };
-    if (strip == taken + kBlock * kStrip) {
-      widen([&](int i) HWY_ATTR { return BitCast(kI32, Load(kI8, taken + i % 2 * kBytes)); });
+    if (weights == strip + kBlock * kStrip / kPlanes) {
+      widen([&](int i) HWY_ATTR { return Load(kI32, panel.taken + column + i % 2 * kLanes); });
     } else {
       widen([&](int i) HWY_ATTR { return Load(kI32, place(i)); });
     }
   }
 }
 
-void MultiplyStrips(const QuantizedRows& rows, int first, int count, const int8_t* panel,
-                    int32_t* sums) {
+void MultiplyStrips(const QuantizedRows& rows, int first, int count, const NarrowPanel& panel,
+                    int32_t* sums, Lookahead* later) {
   // Ten sums and the operands fill 16 registers.
   constexpr std::array kByRows = {MultiplyStrip<1>, MultiplyStrip<2>, MultiplyStrip<3>,
                                   MultiplyStrip<4>, MultiplyStrip<5>};
   constexpr int kRows = kByRows.size();
-  const size_t strip_bytes = NarrowPanelBytes(rows.centred.columns()) / (kBlock / kStrip);
-  for (int column = 0; column < kBlock; column += kStrip, panel += strip_bytes) {
-    for (int row = 0; row < count; row += kRows) {
-      // The first four tiles bring the next strip in, a part each.
-      const int8_t* ahead = panel + strip_bytes + row / kRows % 4 * (strip_bytes / 4);
-      kByRows[std::min(kRows, count - row) - 1](rows, first + row, panel, ahead,
-                                                sums + row * kBlock + column);
+  const size_t part = rows.centred.columns() * kStrip / kPlanes;
+  const int tiles = RoundUp(count, kRows) / kRows;
+  const int8_t* next = panel.weights + part;
+  for (int column = 0; column < kBlock; column += kStrip, next += part) {
+    for (int tile = 0, row = 0; tile < tiles; ++tile) {
+      // The first tiles bring the next strip in, a plane each. The others are free to fetch for
+      // later.
+      const bool free = later != nullptr && (first > 0 || tile >= kPlanes);
+      const int8_t* ahead = free ? later->Take(part) : nullptr;
+      if (ahead == nullptr) ahead = next + tile % kPlanes * panel.plane_bytes;
+      // A tile of few rows is slow, so the last ones give up a row each instead.
+      const int left = count - row;
+      const int size = left > (kRows - 1) * (tiles - tile) ? kRows : std::min(left, kRows - 1);
+      kByRows[size - 1](rows, first + row, panel, column, ahead, sums + row * kBlock + column);
+      row += size;
     }
   }
 }
@@ -170,9 +176,9 @@ void MultiplyNonzeros(const QuantizedRows& rows, int first, int count, const int
                       int32_t* sums) {
   constexpr int kVectors = kBlock / kBytes;
   // Fetches the next panel meanwhile: for a few rows the lines that they use, else all in order.
-  const int depth = rows.levels.columns();
+  const int depth = rows.nonzero_inputs.columns();
   const int8_t* next_panel = panel + depth * kBlock;
-  const bool in_order = rows.levels.rows() > kTileRows || count >= 24;
+  const bool in_order = rows.nonzero_inputs.rows() >= 24;
   int fetched = first == 0 ? 0 : depth;
   for (int row = first; row < first + count; ++row, sums += kBlock) {
     const int32_t* inputs = rows.nonzero_inputs[row];
@@ -215,19 +221,6 @@ void MultiplyNonzeros(const QuantizedRows& rows, int first, int count, const int
   }
 }
 
-int FindNonzeroLevels(const uint8_t* levels, int depth, int32_t* positions) {
-  int count = 0;
-  for (int block = 0; block < depth; block += kBlock) {
-    uint64_t bits = 0;
-    HWY_UNROLL(4)
-    for (int i = 0; i < kBlock; i += kBytes) {
-      bits |= BitsFromMask(kU8, Ne(Load(kU8, levels + block + i), Zero(kU8))) << i;
-    }
-    for (; bits != 0; bits &= bits - 1) positions[count++] = block + std::countr_zero(bits);
-  }
-  return count;
-}
-
 void MultiplyChosenColumns(const uint8_t* levels, int depth, const int8_t* columns,
                            std::span<const int32_t> chosen, int32_t* sums) {
   constexpr size_t kAhead = 6;
@@ -263,22 +256,22 @@ HWY_EXPORT(CentreLevels);
 HWY_EXPORT(MultiplyStrips);
 HWY_EXPORT(PackSparse);
 HWY_EXPORT(MultiplyNonzeros);
-HWY_EXPORT(FindNonzeroLevels);
+
 HWY_EXPORT(MultiplyChosenColumns);
 
 const char* KernelTarget() { return HWY_DYNAMIC_DISPATCH(Target)(); }
 
-void PackForNarrowSums(const int8_t* plain, int depth, int8_t* panel) {
-  HWY_DYNAMIC_DISPATCH(PackStrips)(plain, depth, panel);
+void PackForNarrowSums(const int8_t* plain, int depth, int8_t* panel, size_t plane_bytes) {
+  HWY_DYNAMIC_DISPATCH(PackStrips)(plain, depth, panel, plane_bytes);
 }
 
 void CentreForNarrowSums(const uint8_t* levels, int depth, int8_t* centred, int32_t* starts) {
   HWY_DYNAMIC_DISPATCH(CentreLevels)(levels, depth, centred, starts);
 }
 
-void MultiplyNarrowSums(const QuantizedRows& rows, int first, int count, const int8_t* panel,
-                        int32_t* sums) {
-  HWY_DYNAMIC_DISPATCH(MultiplyStrips)(rows, first, count, panel, sums);
+void MultiplyNarrowSums(const QuantizedRows& rows, int first, int count, const NarrowPanel& panel,
+                        int32_t* sums, Lookahead* later) {
+  HWY_DYNAMIC_DISPATCH(MultiplyStrips)(rows, first, count, panel, sums, later);
 }
 
 void PackForSparse(const int8_t* plain, int depth, int8_t* panel) {
@@ -288,10 +281,6 @@ void PackForSparse(const int8_t* plain, int depth, int8_t* panel) {
 void MultiplySparse(const QuantizedRows& rows, int first, int count, const int8_t* panel,
                     int32_t* sums) {
   HWY_DYNAMIC_DISPATCH(MultiplyNonzeros)(rows, first, count, panel, sums);
-}
-
-int FindNonzeros(const uint8_t* levels, int depth, int32_t* positions) {
-  return HWY_DYNAMIC_DISPATCH(FindNonzeroLevels)(levels, depth, positions);
 }
 
 void MultiplyChosen(const uint8_t* levels, int depth, const int8_t* columns,

@@ -8,24 +8,32 @@
 #include <span>
 
 #include "engine/kernels/int8_operands.h"
+#include "engine/kernels/lookahead.h"
 
 namespace tercuman {
 
 // The instruction set that the calls below go to.
 const char* KernelTarget();
 
-constexpr size_t NarrowPanelBytes(int depth) { return kBlock * (sizeof(int32_t) + depth); }
-void PackForNarrowSums(const int8_t* plain, int depth, int8_t* panel);
+// A layer's weights for narrow sums are dealt into planes, and a panel has an equal part of each.
+// A core reads four streams from main memory nearly twice as fast as it reads one.
+inline constexpr int kPlanes = 4;
+
+struct NarrowPanel {
+  const int8_t* weights;  // In the first plane.
+  size_t plane_bytes;     // From one plane to the next.
+  const int32_t* taken;   // What centring the activations takes from each output's sum.
+};
+
+void PackForNarrowSums(const int8_t* plain, int depth, int8_t* panel, size_t plane_bytes);
 void CentreForNarrowSums(const uint8_t* levels, int depth, int8_t* centred, int32_t* starts);
-void MultiplyNarrowSums(const QuantizedRows& rows, int first, int count, const int8_t* panel,
-                        int32_t* sums);
+// Fetches from `later`, if it is not null.
+void MultiplyNarrowSums(const QuantizedRows& rows, int first, int count, const NarrowPanel& panel,
+                        int32_t* sums, Lookahead* later);
 
 void PackForSparse(const int8_t* plain, int depth, int8_t* panel);
 void MultiplySparse(const QuantizedRows& rows, int first, int count, const int8_t* panel,
                     int32_t* sums);
-
-// Writes the positions of the nonzero levels, in order, and returns their number.
-int FindNonzeros(const uint8_t* levels, int depth, int32_t* positions);
 
 // One row times the chosen rows of `columns`, which is (outputs, depth).
 void MultiplyChosen(const uint8_t* levels, int depth, const int8_t* columns,

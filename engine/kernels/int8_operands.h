@@ -26,8 +26,11 @@ struct QuantizedRows {
   // Loses the values.
   void Resize(int rows, int depth, ProductMethod method);
 
-  // Fills in what the method needs beside a row's levels and scale.
+  // Fills in what a dense method needs beside a row's levels and scale.
   void Complete(int row, ProductMethod method);
+
+  // Quantizes the positive values of `x`, each times its gain if there are any, for kSparse.
+  void SetSparse(int row, std::span<const float> x, const Array<float>& gain);
 
   Rows<uint8_t> levels;  // With spare rows up to a whole tile.
   Array<RowScale> scales;
@@ -36,7 +39,8 @@ struct QuantizedRows {
   Rows<int8_t> centred;
   Rows<int32_t> starts;
 
-  // For sparse products. Each list is padded with zero levels to a multiple of four.
+  // For sparse products, in place of `levels`. Each list is padded with zero levels to a multiple
+  // of four.
   Rows<int32_t> nonzero_inputs;
   Rows<uint8_t> nonzero_levels;
   Array<int> nonzero_counts;

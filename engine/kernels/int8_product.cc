@@ -1,6 +1,7 @@
 #include "engine/kernels/int8_product.h"
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "engine/kernels/instruction_set.h"
@@ -19,10 +20,20 @@ Int8Product::Int8Product(std::span<const int8_t> columns, int depth, Method meth
     : method_(method), depth_(depth) {
   std::vector<int8_t> plain(static_cast<size_t>(panel_width()) * depth);
   if (method == Method::kOneDnn) onednn_ = OneDnnProduct::ForDepth(depth);
-  panel_bytes_ = onednn_                     ? onednn_->panel_bytes()
-                 : method == Method::kSparse ? plain.size()
-                                             : NarrowPanelBytes(depth);
-  panels_ = Array<int8_t>(RoundUp(columns.size(), plain.size()) / plain.size() * panel_bytes_);
+  const size_t panels = RoundUp(columns.size(), plain.size()) / plain.size();
+  panel_bytes_ = onednn_ ? onednn_->panel_bytes() : plain.size();
+  if (method == Method::kNarrowSums) {
+    panel_bytes_ /= kPlanes;
+    // The extra line keeps the planes out of each other's cache sets.
+    panels_ = Array<int8_t>(kPlanes * (panels * panel_bytes_ + kCacheLine));
+    taken_ = Array<int32_t>(panels * kBlock);
+    for (size_t j = 0; j < columns.size() / depth; ++j) {
+      const auto column = columns.subspan(j * depth, depth);
+      taken_[j] = kZeroActivation * std::accumulate(column.begin(), column.end(), 0);
+    }
+  } else {
+    panels_ = Array<int8_t>(panels * panel_bytes_);
+  }
 
   for (size_t first = 0; first < columns.size(); first += plain.size()) {
     const size_t size = std::min(plain.size(), columns.size() - first);
@@ -33,7 +44,7 @@ Int8Product::Int8Product(std::span<const int8_t> columns, int depth, Method meth
         onednn_->Pack(plain.data(), panel);
         break;
       case Method::kNarrowSums:
-        PackForNarrowSums(plain.data(), depth_, panel);
+        PackForNarrowSums(plain.data(), depth_, panel, panels_.size() / kPlanes);
         break;
       case Method::kSparse:
         PackForSparse(plain.data(), depth_, panel);
@@ -47,20 +58,22 @@ int Int8Product::panel_width() const {
 }
 
 void Int8Product::Multiply(const QuantizedRows& rows, int first, int count, int panel,
-                           int32_t* sums) const {
+                           int32_t* sums, Lookahead* later) const {
   const int8_t* weights = panels_.data() + panel * panel_bytes_;
   switch (method_) {
     case Method::kOneDnn:
       return onednn_->Multiply(rows.levels[first], count, weights, sums);
     case Method::kNarrowSums:
-      return MultiplyNarrowSums(rows, first, count, weights, sums);
+      return MultiplyNarrowSums(rows, first, count,
+                                {weights, panels_.size() / kPlanes, &taken_[panel * kBlock]}, sums,
+                                later);
     case Method::kSparse:
       return MultiplySparse(rows, first, count, weights, sums);
   }
 }
 
 void Int8Product::Visit(Archive& archive) {
-  archive(method_, depth_, panel_bytes_, panels_);
+  archive(method_, depth_, panel_bytes_, panels_, taken_);
   if (method_ == Method::kOneDnn) onednn_ = OneDnnProduct::ForDepth(depth_);
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/kernels/archive.h"
 #include "engine/kernels/int8_operands.h"
+#include "engine/kernels/lookahead.h"
 
 namespace tercuman {
 
@@ -30,16 +31,23 @@ class Int8Product {
   int panel_width() const;
 
   // Writes (count, panel_width()) sums for the rows from `first`. `count` is at most kTileRows,
-  // and `sums` has room for that many.
-  void Multiply(const QuantizedRows& rows, int first, int count, int panel, int32_t* sums) const;
+  // and `sums` has room for that many. It may fetch from `later`.
+  void Multiply(const QuantizedRows& rows, int first, int count, int panel, int32_t* sums,
+                Lookahead* later = nullptr) const;
+
+  // A sparse product does too little arithmetic to hide its own reads, so it asks for its weights.
+  void Expect(Lookahead& later) const {
+    if (method_ == Method::kSparse) later.Add(panels_.data(), panels_.size());
+  }
 
   void Visit(Archive& archive);
 
  private:
   Method method_ = Method::kNarrowSums;
   int depth_ = 0;
-  size_t panel_bytes_ = 0;
+  size_t panel_bytes_ = 0;  // From one panel to the next.
   Array<int8_t> panels_;
+  Array<int32_t> taken_;  // See NarrowPanel.
   std::shared_ptr<const OneDnnProduct> onednn_;
 };
 

@@ -84,6 +84,43 @@ float LevelOf(std::span<const float> scores, int count) {
   return buffer[count - 1];
 }
 
+// Writes several positions whether or not there are that many, since a branch on each would be
+// mispredicted.
+HWY_INLINE int32_t* ListWord(uint64_t bits, int first, int32_t* positions) {
+  constexpr uint64_t kLast = uint64_t{1} << 63;  // Or the compiler would branch on zero.
+  int32_t* const end = positions + std::popcount(bits);
+  while (true) {
+    HWY_UNROLL(4)
+    for (int i = 0; i < kListSlack; ++i, bits &= bits - 1) {
+      *positions++ = first + std::countr_zero(bits | kLast);
+    }
+    if (bits == 0) return end;
+  }
+}
+
+int ListBitsOf(std::span<const uint64_t> words, int32_t* positions) {
+  int32_t* end = positions;
+  for (int i = 0; i < words.size(); ++i) end = ListWord(words[i], i * kBlock, end);
+  return static_cast<int>(end - positions);
+}
+
+int ListPositiveOf(std::span<const float> values, int32_t* positions) {
+  thread_local Array<uint64_t> buffer;
+  const size_t blocks = RoundUp(values.size(), kBlock) / kBlock;
+  uint64_t* words = buffer.Reserve(blocks);
+  for (size_t block = 0; block < blocks; ++block) {
+    const float* first = values.data() + block * kBlock;
+    uint64_t bits = 0;
+    HWY_UNROLL(16)
+    for (int j = 0; j < kBlock; j += kLanes) {
+      bits |= BitsFromMask(kF, Gt(LoadU(kF, first + j), Zero(kF))) << j;
+    }
+    words[block] = bits;
+  }
+  if (const size_t rest = values.size() % kBlock) words[blocks - 1] &= (uint64_t{1} << rest) - 1;
+  return ListBitsOf({words, blocks}, positions);
+}
+
 }  // namespace
 }  // namespace tercuman::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -94,6 +131,8 @@ namespace tercuman {
 HWY_EXPORT(LogSumExpOf);
 HWY_EXPORT(TopKOf);
 HWY_EXPORT(LevelOf);
+HWY_EXPORT(ListBitsOf);
+HWY_EXPORT(ListPositiveOf);
 
 float LogSumExp(std::span<const float> scores) { return HWY_DYNAMIC_DISPATCH(LogSumExpOf)(scores); }
 
@@ -103,6 +142,14 @@ int TopK(std::span<const float> scores, std::span<int32_t> best) {
 
 float LevelFor(std::span<const float> scores, int count) {
   return HWY_DYNAMIC_DISPATCH(LevelOf)(scores, count);
+}
+
+int ListBits(std::span<const uint64_t> words, int32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(ListBitsOf)(words, positions);
+}
+
+int ListPositive(std::span<const float> values, int32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(ListPositiveOf)(values, positions);
 }
 
 }  // namespace tercuman

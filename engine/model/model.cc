@@ -3,12 +3,37 @@
 #include <algorithm>
 
 namespace tercuman {
+namespace {
+
+// Adds the keys and values that a decoder's layer will read. An encoder's were just written. A
+// sentence's hypotheses share most of theirs, so the first stands for all.
+void ExpectEntries(const Stack::Layer& layer, std::span<const TokenRow> rows, Lookahead& later) {
+  if (!layer.cross_attention) return;
+  const size_t bytes = layer.self_attention.format.entry_bytes();
+  for (const auto side : {&TokenRow::visible, &TokenRow::source}) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (i > 0 && rows[i].source.data() == rows[i - 1].source.data()) continue;
+      for (const std::byte* slot : rows[i].*side)
+        later.Add(slot + layer.self_attention.offset, bytes);
+    }
+  }
+}
+
+}  // namespace
 
 void Model::Run(const Stack& stack, std::span<const TokenRow> rows, Workspace& work) const {
   Embed(stack, rows, work.x);
-  for (const Stack::Layer& layer : stack.layers) {
+  Lookahead& later = work.dense.later;
+  later.Clear();
+  ExpectEntries(stack.layers.front(), rows, later);
+  for (size_t i = 0; i < stack.layers.size(); ++i) {
+    const Stack::Layer& layer = stack.layers[i];
     layer.self_attention.Apply(rows, stack.relative_bias, work);
     if (layer.cross_attention) layer.cross_attention->Apply(rows, work);
+    // No sooner, or the cache would lose them again.
+    later.Clear();
+    layer.feed_forward.residual.output.Expect(later);
+    if (i + 1 < stack.layers.size()) ExpectEntries(stack.layers[i + 1], rows, later);
     layer.feed_forward.Apply(work);
   }
 }

@@ -56,12 +56,11 @@ void ChooseFromShortlists(const Dense& logits, const Screen& screen, std::span<c
   screen.Mark(states, [&](int i) { return choices[rows[i]].shortlist; }, work);
   work.Pause();
   work.dense.team.For(states.rows(), [&](int begin, int end) {
-    thread_local std::vector<int32_t> tokens;
     thread_local Matrix scores;
     for (int i = begin; i < end; ++i) {
       Choice& choice = choices[rows[i]];
-      screen.List(i, choice.forced < 0 ? choice.likely : std::span(&choice.forced, 1), work,
-                  tokens);
+      const std::span<const int32_t> tokens =
+          screen.List(i, choice.forced < 0 ? choice.likely : std::span(&choice.forced, 1), work);
       scores.Resize(1, static_cast<int>(tokens.size()));
       logits.ApplyChosen(states[i], tokens, scores[0]);
       Pick({scores[0], tokens.size()}, tokens, choice);
@@ -92,8 +91,7 @@ void Projection::Choose(std::span<Choice> choices, Workspace& work) const {
   const auto rows_with = [&](bool screened) {
     work.group.clear();
     for (int i = 0; i < choices.size(); ++i) {
-      if (screened == (screen && !choices[i].exact && choices[i].shortlist > 0))
-        work.group.push_back(i);
+      if (screened == (choices[i].shortlist > 0)) work.group.push_back(i);
     }
     return std::span(work.group);
   };

@@ -18,7 +18,8 @@ struct Projection {
   Dense logits;
   std::optional<Screen> screen;
 
-  // Answers choices[i] from row i of work.x. A screened row's softmax is over its shortlist.
+  // Answers choices[i] from row i of work.x. Only with a screen may a choice ask for a shortlist,
+  // and then its softmax is over that list.
   void Choose(std::span<Choice> choices, Workspace& work) const;
 
   void Visit(Archive& archive) { archive(logits, screen); }

@@ -1,7 +1,6 @@
 #include "engine/model/screen.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "engine/kernels/selection.h"
 
@@ -34,17 +33,15 @@ void Screen::Mark(const Matrix& states, absl::FunctionRef<int(int)> length, Work
   expand.Mark(work.projected, work.levels, work.marks, work.dense);
 }
 
-void Screen::List(int row, std::span<const int32_t> always, Workspace& work,
-                  std::vector<int32_t>& tokens) const {
-  uint64_t* words = work.marks[row];
+std::span<const int32_t> Screen::List(int row, std::span<const int32_t> always,
+                                      Workspace& work) const {
+  thread_local Array<int32_t> buffer;
+  const std::span words(work.marks[row], work.marks.columns());
   for (const int32_t token : always) words[token / kBlock] |= uint64_t{1} << token % kBlock;
-  tokens.clear();
-  for (int word = 0; word < work.marks.columns(); ++word) {
-    for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1) {
-      tokens.push_back(word * kBlock + std::countr_zero(bits));
-    }
-  }
-  while (!tokens.empty() && tokens.back() >= expand.outputs()) tokens.pop_back();
+  int32_t* tokens = buffer.Reserve(words.size() * kBlock + kListSlack);
+  size_t count = ListBits(words, tokens);
+  while (count > 0 && tokens[count - 1] >= expand.outputs()) --count;
+  return {tokens, count};
 }
 
 }  // namespace tercuman

@@ -38,9 +38,9 @@ struct Screen {
   // Leaves in work.marks the tokens that pass for each state: about `length(row)` of them.
   void Mark(const Matrix& states, absl::FunctionRef<int(int)> length, Workspace& work) const;
 
-  // Sets `tokens` to `always` and to what passed for that row, in order and without repeats.
-  void List(int row, std::span<const int32_t> always, Workspace& work,
-            std::vector<int32_t>& tokens) const;
+  // `always` and what passed for that row, in order and without repeats. The list is valid until
+  // this thread's next call.
+  std::span<const int32_t> List(int row, std::span<const int32_t> always, Workspace& work) const;
 
   void Visit(Archive& archive) { archive(reduce, expand, sample, shortlists); }
 };

@@ -61,6 +61,9 @@ void SelfAttention::Apply(std::span<const TokenRow> rows, const RelativeBias& bi
 }
 
 void CrossAttention::Remember(std::span<const TokenRow> source_rows, Workspace& work) const {
+  work.dense.later.Clear();
+  for (const TokenRow& row : source_rows)
+    work.dense.later.Add(row.visible[row.position] + offset, format.entry_bytes());
   key_value.Apply(work.x, work.projected, work.dense);
   StoreEntries(source_rows, format, offset, 0, work);
   work.Pause();

@@ -31,7 +31,7 @@ BeamSearch::BeamSearch(SearchOptions options, int32_t start_token, int32_t end_t
 Choice BeamSearch::Ask(int i) {
   // One more than the beam, since one may be the end token.
   const size_t wanted = options_.beam_size + 1;
-  Choice choice{.exact = options_.exact, .best = std::span(answers_).subspan(i * wanted, wanted)};
+  Choice choice{.best = std::span(answers_).subspan(i * wanted, wanted)};
   if (length_ < options_.prefix.size()) {
     choice.forced = options_.prefix[length_];
     return choice;

@@ -14,13 +14,13 @@ struct ScoredToken {
 struct Choice {
   std::span<const int32_t> banned;
   int32_t forced = -1;  // If not negative, the only token to answer with.
-  bool exact = false;   // Score the whole vocabulary.
 
   // Their log-probabilities are multiplied by `penalty`. Each is listed once.
   std::span<const int32_t> penalized;
   float penalty = 1;
 
-  // About how many tokens a screen should pass, and tokens to score even if it does not.
+  // About how many tokens a screen should pass (0 scores the whole vocabulary), and tokens to score
+  // even if it does not.
   int shortlist = 0;
   std::span<const int32_t> likely;
 

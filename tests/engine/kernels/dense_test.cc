@@ -165,6 +165,24 @@ TEST(Dense, ARowHasTheSameBitsAloneInACrowdWithHelpAndWhenChosen) {
   });
 }
 
+TEST(Dense, RefusesASparseInputWithANorm) {
+  const DenseOptions options{.normalization = {Normalization::Kind::kLayer}, .sparse_input = true};
+  EXPECT_THAT(Dense::Create(RandomMatrix(8, 8, 1), {}, options).status().message(),
+              testing::HasSubstr("sparse input"));
+}
+
+TEST(Lookahead, JoinsNeighboursAndGivesEachRunInPieces) {
+  int8_t memory[100] = {};
+  Lookahead later;
+  later.Add(memory + 50, 10);
+  later.Add(memory + 60, 15);
+  later.Add(memory, 5);
+  for (const int start : {50, 60, 70, 0}) EXPECT_EQ(later.Take(10), memory + start);
+  EXPECT_EQ(later.Take(10), nullptr);
+  later.Add(memory + 5, 5);
+  EXPECT_EQ(later.Take(10), memory + 5);
+}
+
 TEST(Dense, MarksTheOutputsThatReachEachRowsLevel) {
   ForEachInstructionSet([] {
     const Matrix x = RandomMatrix(70, 128, 1);
@@ -194,9 +212,11 @@ QuantizedRows WorstRows(const Matrix& weights, int count, Int8Product::Method me
     if (method == Int8Product::Method::kNarrowSums) {
       QuantizeSigned(row.data(), weights.columns(), rows.levels[i]);
     } else {
-      std::ranges::transform(row, rows.levels[i],
-                             [](float v) { return v > 0 ? kLargestActivation : 0; });
+      for (float& value : row) value = value > 0 ? kLargestActivation : 0;
+      rows.levels.Resize(kTileRows, weights.columns());
+      std::ranges::copy(row, rows.levels[i]);
     }
+    if (method == Int8Product::Method::kSparse) rows.SetSparse(i, row, {});
     rows.Complete(i, method);
   }
   return rows;

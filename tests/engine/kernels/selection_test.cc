@@ -9,6 +9,24 @@
 namespace tercuman {
 namespace {
 
+TEST(Selection, ListsThePositiveValuesHoweverManyAndNonePastTheEnd) {
+  ForEachInstructionSet([] {
+    for (const int size : {1, 64, 200}) {
+      for (const float shift : {-9.F, -1.5F, 0.F, 9.F}) {
+        Matrix row = RandomMatrix(1, RoundUp(size, kBlock), size);
+        std::vector<int32_t> expected;
+        for (int i = 0; i < row.columns(); ++i) {
+          row[0][i] = std::max(row[0][i] + shift, 0.F);
+          if (i < size && row[0][i] > 0) expected.push_back(i);
+        }
+        std::vector<int32_t> listed(expected.size() + kListSlack);
+        listed.resize(ListPositive(std::span(row[0], size), listed.data()));
+        EXPECT_EQ(listed, expected);
+      }
+    }
+  });
+}
+
 TEST(Selection, EqualsSortingAndAPlainSum) {
   ForEachInstructionSet([] {
     for (const int size : {7, 64, 1001, 9003}) {

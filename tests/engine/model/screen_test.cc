@@ -28,12 +28,11 @@ TEST(Screen, ListsAboutAsManyOfTheBestGuessesAsEachRowAsksFor) {
     Ids order(kTokens);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, std::greater(), [&](int token) { return guesses[row][token]; });
-    Ids listed;
-    screen.List(row, Ids{order.back(), order.front()}, work, listed);
+    const auto listed = screen.List(row, Ids{order.back(), order.front()}, work);
     ASSERT_NEAR(listed.size(), length(row), 0.4 * length(row));
     order.erase(order.begin() + listed.size() - 1, order.end() - 1);
     std::ranges::sort(order);
-    EXPECT_EQ(listed, order);
+    EXPECT_EQ(Ids(listed.begin(), listed.end()), order);
   }
 }
 
