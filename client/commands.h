@@ -30,6 +30,7 @@ struct TranslateCommand : Command {
   bool in_place = false;
   bool overwrite = false;
   bool strict = false;
+  bool line_by_line = false;
   std::string glossary;
   std::string glossary_encoding = "UTF-8";
   double review_below = 0;  // Texts that score less are named on standard error.

@@ -158,6 +158,8 @@ void AddFlags(CLI::App& verb, TranslateCommand& command) {
   verb.add_flag("--overwrite", command.overwrite, "Translate anew what the output already has")
       ->needs(output);
   verb.add_flag("--strict", command.strict, "Make a warning a failure");
+  verb.add_flag("--line-by-line", command.line_by_line,
+                "Translate each line of plain text alone, even if it looks hard-wrapped");
   verb.add_flag("--stream", command.batches.stream, "Write each sentence as soon as it is ready");
 
   AddRequestFlags(verb, command.request, files::FormatNames());

@@ -119,23 +119,55 @@ class Printer : public TranslationSink {
   v1::TranslateStreamResponse end_;
 };
 
+// Plain text in which hard-wrapped lines are one text.
+class Paragraphs : public TextSource {
+ public:
+  Paragraphs(std::unique_ptr<files::Input> input, std::string language)
+      : input_(std::move(input)), language_(std::move(language)) {}
+
+  absl::StatusOr<std::optional<Segment>> Next() override {
+    if (next_ == texts_.size()) {
+      TERCUMAN_ASSIGN_OR_RETURN(texts_, input_->NextParagraph(language_));
+      next_ = 0;
+    }
+    if (texts_.empty()) return std::nullopt;
+    return std::move(texts_[next_++]);
+  }
+
+  bool Ready() override { return next_ < texts_.size() || input_->Ready(); }
+  std::string Locate(int64_t line) const override { return input_->Locate(line); }
+
+ private:
+  const std::unique_ptr<files::Input> input_;
+  const std::string language_;
+  std::vector<Segment> texts_;
+  size_t next_ = 0;
+};
+
+// A text-to-text task has no languages, and takes each line as a prompt.
+bool IsLineByLine(const TranslateCommand& command) {
+  return command.line_by_line || command.request.to.empty();
+}
+
 absl::StatusOr<std::unique_ptr<TextSource>> OpenTexts(const TranslateCommand& command,
                                                       const files::Task& task) {
   if (!command.texts.empty()) {
     return std::make_unique<TextList>(command.texts, "\n",
                                       [](int64_t line) { return absl::StrCat("text ", line); });
   }
-  if (task.format->kind == files::FileFormat::Kind::kLines) {
+  const bool is_plain = task.format->kind == files::FileFormat::Kind::kLines;
+  // JSON has an entry for each line, whose alignments count from the line's start.
+  if (is_plain && (command.json || IsLineByLine(command))) {
     return LineReader::Open(task.input, command.encoding.empty() ? "UTF-8" : command.encoding);
   }
   TERCUMAN_ASSIGN_OR_RETURN(
-      const auto input, files::Input::Open(task.input, command.encoding, task.format->declaration));
+      auto input, files::Input::Open(task.input, command.encoding, task.format->declaration));
+  if (is_plain) return std::make_unique<Paragraphs>(std::move(input), command.request.from);
   TERCUMAN_ASSIGN_OR_RETURN(std::string whole, input->ReadAll());
   input->DeclareUtf8(whole);
   // Markup cannot be read a line at a time.
-  return std::make_unique<TextList>(std::vector{std::move(whole)}, "", [&task](int64_t) {
-    return task.input == "-" ? "standard input" : task.input;
-  });
+  return std::make_unique<TextList>(std::vector{std::move(whole)}, "",
+                                    [&task](int64_t) { return NameOfInput(task.input); });
 }
 
 absl::StatusOr<Exit> RunTexts(const TranslateCommand& command, RequestOptions request,
@@ -177,6 +209,7 @@ absl::StatusOr<Exit> RunFiles(const TranslateCommand& command, RequestOptions re
   const files::PipelineOptions options = {.request = std::move(request),
                                           .batches = command.batches,
                                           .encoding = command.encoding,
+                                          .line_by_line = IsLineByLine(command),
                                           .strict = command.strict,
                                           .keeps_warnings = command.json,
                                           .review_below = command.review_below};

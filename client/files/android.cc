@@ -1,4 +1,5 @@
-// Android's string resources. An existing output keeps all its bytes, and gains what it lacks.
+// Android's string resources. An existing output gains what it lacks, and changes only where the
+// lock says so.
 
 #include <algorithm>
 #include <map>
@@ -7,7 +8,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "client/files/format.h"
+#include "client/files/message.h"
+#include "client/files/spelling.h"
 #include "client/files/xml.h"
 #include "engine/base/status_macros.h"
 #include "re2/re2.h"
@@ -84,16 +89,34 @@ bool IsTranslatable(const XmlNode& node) {
 }
 
 std::string KeyOf(const XmlNode& node) {
-  return absl::StrCat(node.name(), "/", node.Attribute("name"), "/", node.Attribute("product"));
+  const std::string_view product = node.Attribute("product");
+  return absl::StrCat(node.name(), "/", node.Attribute("name"), product.empty() ? "" : "/",
+                      product);
+}
+
+// What the lock knows a source by.
+std::string ContentOf(const XmlNode& resource) { return CollapseSpace(resource.WriteContent()); }
+
+// It holds a qualifier, as a folder's name would: "de", "pt-rBR" or "b+zh+Hant".
+constexpr std::string_view kLocale = "tools:locale";
+
+std::string LanguageOf(const XmlNode& root) {
+  return Bcp47Tag(absl::StrReplaceAll(absl::StripPrefix(root.Attribute(kLocale), "b+"),
+                                      {{"-r", "-"}, {"+", "-"}}));
+}
+
+void SetLanguage(XmlNode& root, std::string_view language) {
+  static const RE2 simple("[a-z]+(?:-[A-Z]{2})?");
+  const std::string tag = Bcp47Tag(language);
+  root.SetAttribute(kLocale, RE2::FullMatch(tag, simple)
+                                 ? absl::StrReplaceAll(tag, {{"-", "-r"}})
+                                 : "b+" + absl::StrReplaceAll(tag, {{"-", "+"}}));
 }
 
 // The white space before `parent`'s child at `index`, from its last line end on.
 std::string SpaceBefore(const XmlNode& parent, size_t index) {
   if (index == 0 || !parent.children[index - 1].is_blank()) return "";
-  const std::string& space = parent.children[index - 1].raw;
-  const size_t last = space.find_last_of("\r\n");
-  if (last == space.npos) return space;
-  return space.substr(last > 0 && space.substr(last - 1, 2) == "\r\n" ? last - 1 : last);
+  return std::string(FromLastLineEnd(parent.children[index - 1].raw));
 }
 
 struct Resources {
@@ -127,12 +150,23 @@ class AndroidFormat : public Reader {
 
   absl::StatusOr<bool> Read(Units& units) override {
     TERCUMAN_ASSIGN_OR_RETURN(source_, ReadResources(*job_.input));
-    if (job_.existing == nullptr) {
-      AddAll(units);
-    } else {
-      TERCUMAN_ASSIGN_OR_RETURN(old_, ReadResources(*job_.existing));
-      AddMissing(units);
+    const std::string language = LanguageOf(source_.root);
+    if (job_.from.empty() && !language.empty()) {
+      job_.from = language;
+      messages_ = MessageTranslator(job_.from, job_.to);
     }
+    if (job_.existing == nullptr) {
+      if (!language.empty()) SetLanguage(source_.root, job_.to);
+      AddAll(units);
+      return false;
+    }
+    TERCUMAN_ASSIGN_OR_RETURN(old_, ReadResources(*job_.existing));
+    if (const std::string old = LanguageOf(old_.root); IsOtherLanguage(old, job_.to)) {
+      // An output that began as a copy of the input may still name the input's.
+      if (old != language) return WrongLanguage(*job_.existing, old_.root.line, old, job_.to);
+      SetLanguage(old_.root, job_.to);
+    }
+    AddMissing(units);
     return false;
   }
 
@@ -172,6 +206,7 @@ class AndroidFormat : public Reader {
     units.emplace_back();
     for (const XmlNode& node : root.children) {
       const auto source = missing.extract(KeyOf(node));
+      if (!source) job_.lock.Keep(KeyOf(node));
       units.push_back(source ? UnitOf("", *source.mapped(), &node) : Unit{node.Write()});
     }
     if (!missing.empty()) {
@@ -195,17 +230,30 @@ class AndroidFormat : public Reader {
     units.push_back({absl::StrCat(last_space, root.end_tag, old_.after)});
   }
 
-  Unit UnitOf(std::string before, const XmlNode& source, const XmlNode* old) const {
+  Unit UnitOf(std::string before, const XmlNode& source, const XmlNode* old) {
+    using enum Lock::Verdict;
+    const Lock::Verdict verdict =
+        old != nullptr && old->HasContent()
+            ? job_.lock.Review(KeyOf(source), ContentOf(source), CollapseSpace(old->Write()))
+            : kOutdated;
     return {std::move(before), source.line, std::string(source.Attribute("name")),
-            [this, &source, old](Desk& desk) {
-              const XmlNode* kept = old != nullptr && old->HasContent() ? old : nullptr;
-              if (source.name() == "plurals") return WritePlurals(desk, source, kept);
-              if (source.name() == "string-array") return WriteArray(desk, source, kept);
-              return kept != nullptr ? kept->Write() : Translate(desk, source).Write();
+            [this, &source, old, verdict](Desk& desk) {
+              if (verdict == kStale) desk.Warn("source_changed");
+              if (verdict != kOutdated) return Write(desk, source, old);
+              std::string xml = Write(desk, source, nullptr);
+              job_.lock.Record(KeyOf(source), ContentOf(source), CollapseSpace(xml));
+              return xml;
             }};
   }
 
-  XmlNode Translate(Desk& desk, const XmlNode& source, std::optional<int> number = {}) const {
+  std::string Write(Desk& desk, const XmlNode& source, const XmlNode* old) const {
+    if (source.name() == "plurals") return WritePlurals(desk, source, old);
+    if (source.name() == "string-array") return WriteArray(desk, source, old);
+    return old != nullptr ? old->Write() : Translate(desk, source).Write();
+  }
+
+  XmlNode Translate(Desk& desk, const XmlNode& source,
+                    const std::optional<Sample>& sample = {}) const {
     static const RE2 reference(
         R"(\s*(?:@\*?(?:[\w.]+:)?\w+/|\?(?:[\w.]+:)?(?:attr/)?)[\w.]+\s*|\s*@null\s*)");
     static const RE2 directive(R"(%%|%(?:\d+\$|[-#+0,]*\d*(?:\.\d+)?[sdf]))");
@@ -217,7 +265,7 @@ class AndroidFormat : public Reader {
     const Dialect dialect = {
         .printf = source.Attribute("formatted") != "false" && RE2::PartialMatch(text, directive),
         .icu = true};
-    const std::string translation = messages_.Translate(desk, message, dialect, number);
+    const std::string translation = messages_.Translate(desk, message, dialect, sample);
     XmlNode result = source;
     if (translation == message) return result;
     result.SetContent(content.Write(desk, Escape(translation)));
@@ -277,7 +325,7 @@ class AndroidFormat : public Reader {
         continue;
       }
       const MessageTranslator::Choice choice = messages_.Choose(*form, forms);
-      XmlNode item = Translate(desk, *items[choice.category], choice.number);
+      XmlNode item = Translate(desk, *items[choice.category], choice.sample);
       item.SetAttribute("quantity", form->name);
       children.insert(children.begin() + place, {XmlNode::Raw(space), std::move(item)});
     }
@@ -285,7 +333,7 @@ class AndroidFormat : public Reader {
   }
 
   Job& job_;
-  const MessageTranslator messages_;
+  MessageTranslator messages_;
   Resources source_;
   Resources old_;
 };

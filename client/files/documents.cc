@@ -31,19 +31,27 @@ std::string Translate(Desk& desk, std::string text) {
 
 class PlainReader : public Reader {
  public:
-  explicit PlainReader(Input& input) : input_(input) {}
+  explicit PlainReader(Job& job) : job_(job) {}
 
   absl::StatusOr<bool> Read(Units& units) override {
-    TERCUMAN_ASSIGN_OR_RETURN(std::optional<Segment> next, input_.NextSegment());
-    if (!next) return false;
-    units.push_back({.line = next->line, .write = [line = *std::move(next)](Desk& desk) {
-                       return Translate(desk, line.text) + line.ending;
-                     }});
-    return true;
+    if (job_.line_by_line) {
+      TERCUMAN_ASSIGN_OR_RETURN(std::optional<Segment> line, job_.input->NextSegment());
+      if (line) units.push_back(UnitOf(*std::move(line)));
+      return line.has_value();
+    }
+    TERCUMAN_ASSIGN_OR_RETURN(std::vector<Segment> texts, job_.input->NextParagraph(job_.from));
+    for (Segment& text : texts) units.push_back(UnitOf(std::move(text)));
+    return !texts.empty();
   }
 
  private:
-  Input& input_;
+  static Unit UnitOf(Segment segment) {
+    return {.line = segment.line, .write = [segment = std::move(segment)](Desk& desk) {
+              return Translate(desk, segment.text) + segment.ending;
+            }};
+  }
+
+  Job& job_;
 };
 
 // It runs to where the next begins.
@@ -215,7 +223,7 @@ class DocumentReader : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> ReadPlain(Job& job) { return std::make_unique<PlainReader>(*job.input); }
+std::unique_ptr<Reader> ReadPlain(Job& job) { return std::make_unique<PlainReader>(job); }
 
 std::unique_ptr<Reader> ReadHtml(Job& job) {
   return std::make_unique<DocumentReader>(*job.input, Format::kHtml);

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/files/input.h"
+#include "client/files/lock.h"
 
 // What a file format implements. It cuts its input into units, and knows nothing of calls, batches,
 // progress or where the output goes.
@@ -58,8 +59,10 @@ class Reader {
 struct Job {
   std::unique_ptr<Input> input;
   std::unique_ptr<Input> existing;  // An earlier output whose translations must stay. May be null.
+  Lock lock;                        // A format that has a use for it names every entry to it.
   bool in_place = false;
-  std::string from;  // Empty if it is not known. A Reader may set it from what the file says.
+  bool line_by_line = false;  // No line of plain text goes on in the next.
+  std::string from;           // Empty if it is not known. A Reader may set it for the next units.
   std::string to;
 };
 
@@ -80,7 +83,7 @@ std::unique_ptr<Reader> ReadJson(Job& job);
 
 struct FileFormat {
   enum class Kind {
-    kLines,      // Each line stands alone, and may have a language of its own.
+    kLines,      // Each line, or wrapped paragraph, may have a language of its own.
     kDocument,   // The server reads this format too.
     kSubtitles,  //
     kCatalogue,  // Named entries, which an existing output may already have.

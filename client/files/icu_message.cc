@@ -65,10 +65,10 @@ class IcuTranslator {
   struct Scope {
     int depth = 0;
     bool in_plural = false;  // "#" is the number.
-    std::optional<int> number;
+    std::optional<Sample> sample;
   };
 
-  std::string Translate(std::string_view source, Scope scope) {
+  std::string Translate(std::string_view source, const Scope& scope) {
     std::vector<text::Message> arguments;
     text::MessageFinder finder(source);
     for (size_t at = source.find('{'); at != source.npos; at = source.find('{', at + 1)) {
@@ -108,7 +108,7 @@ class IcuTranslator {
       at = argument.range.end;
     }
     add_text(source.size());
-    std::string translation = TranslateSimple(desk_, flat, dialect_, scope.number);
+    std::string translation = TranslateSimple(desk_, flat, dialect_, scope.sample);
     if (has_syntax && absl::StrContains(source, "''")) {
       absl::StrReplaceAll({{"'", "''"}}, &translation);
     }
@@ -133,7 +133,7 @@ class IcuTranslator {
     return flat;
   }
 
-  std::string Write(const Argument& argument, Scope outer) {
+  std::string Write(const Argument& argument, const Scope& outer) {
     const bool is_select = argument.type == "select";
     const bool ordinal = argument.type == "selectordinal";
     // Any other selector is there for a reason: Flutter takes "zero" for 0 in every language.
@@ -145,8 +145,8 @@ class IcuTranslator {
     };
     std::string written = argument.head;
     const auto add = [&](std::string_view selector, std::string_view source,
-                         std::optional<int> number) {
-      const Scope scope = {outer.depth + 1, outer.in_plural || !is_select, number};
+                         const std::optional<Sample>& sample) {
+      const Scope scope = {outer.depth + 1, outer.in_plural || !is_select, sample};
       absl::StrAppend(&written, argument.separator, selector, " {", Translate(source, scope), "}");
     };
 
@@ -155,11 +155,11 @@ class IcuTranslator {
     for (const auto& [selector, source] : argument.branches) {
       int number = 0;
       if (is_select) {
-        add(selector, source, outer.number);
+        add(selector, source, outer.sample);
       } else if (selector.starts_with('=') && !argument.has_offset &&
                  absl::SimpleAtoi(selector.substr(1), &number)) {
         exact.insert(number);
-        add(selector, source, number);
+        add(selector, source, Sample{number});
       } else if (!is_category(selector) || outer.depth >= kDeepestWithNewForms) {
         add(selector, source, std::nullopt);
       } else {
@@ -172,7 +172,7 @@ class IcuTranslator {
           std::ranges::all_of(form.numbers, [&](int number) { return exact.contains(number); });
       if (forms.empty() || is_covered) continue;
       const MessageTranslator::Choice choice = translator_.Choose(form, forms, ordinal);
-      add(form.name, forms[choice.category], choice.number);
+      add(form.name, forms[choice.category], choice.sample);
     }
     return written + argument.tail;
   }
@@ -185,8 +185,8 @@ class IcuTranslator {
 }  // namespace
 
 std::string TranslateIcu(Desk& desk, const MessageTranslator& translator, std::string_view message,
-                         Dialect dialect, std::optional<int> number) {
-  return IcuTranslator(desk, translator, dialect).Translate(message, {.number = number});
+                         Dialect dialect, const std::optional<Sample>& sample) {
+  return IcuTranslator(desk, translator, dialect).Translate(message, {.sample = sample});
 }
 
 }  // namespace tercuman::client::files

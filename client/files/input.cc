@@ -3,17 +3,50 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "engine/base/status_macros.h"
+#include "engine/text/wraps.h"
 #include "re2/re2.h"
 
 namespace tercuman::client::files {
 namespace {
 
 constexpr size_t kHeadBytes = 64 << 10;
+// A longer paragraph is cut after a full stop, and at twice this anywhere.
+constexpr size_t kParagraphBytes = 16 << 10;
+// How long a line that stops in mid-sentence waits for a program to write the next.
+constexpr int kNextLineMs = 100;
+
+// Whether the engine would join the last of `lines` to one that ended its sentence.
+bool MayGoOn(const std::string& lines, std::string_view language) {
+  const std::vector<text::Wrap> wraps = text::FindWraps(lines + "and so on.", 0, language);
+  return !wraps.empty() && wraps.back().gap.end == lines.size();
+}
+
+// `text` is the lines, one after another.
+std::vector<Segment> JoinWrapped(std::vector<Segment> lines, std::string_view text,
+                                 std::string_view language) {
+  const std::vector<text::Wrap> wraps = text::FindWraps(text, 0, language);
+  auto wrap = wraps.begin();
+  std::vector<Segment> joined;
+  size_t begin = 0;
+  for (Segment& line : lines) {
+    const bool continues = wrap != wraps.end() && wrap->gap.begin < begin;
+    begin += line.text.size() + line.ending.size();
+    if (continues) {
+      ++wrap;
+      absl::StrAppend(&joined.back().text, std::exchange(joined.back().ending, line.ending),
+                      line.text);
+    } else {
+      joined.push_back(std::move(line));
+    }
+  }
+  return joined;
+}
 
 absl::StatusOr<std::string> DeclaredEncoding(const std::string& path,
                                              std::string_view declaration) {
@@ -74,6 +107,25 @@ absl::StatusOr<std::optional<Segment>> Input::NextLine() { return Join(/*all=*/f
 absl::StatusOr<std::string> Input::ReadAll() {
   TERCUMAN_ASSIGN_OR_RETURN(std::optional<Segment> whole, Join(/*all=*/true));
   return whole ? std::move(whole->text) + whole->ending : "";
+}
+
+absl::StatusOr<std::vector<Segment>> Input::NextParagraph(std::string_view language) {
+  const std::string tag = language.empty() ? "en" : absl::AsciiStrToLower(language);
+  std::vector<Segment> lines;
+  std::string text;
+  do {
+    absl::StatusOr<std::optional<Segment>> next = NextSegment();
+    if (!next.ok() && lines.empty()) return next.status();  // Or else the next call meets it again.
+    std::optional<Segment> line = std::move(next).value_or(std::nullopt);
+    if (!line) break;
+    absl::StrAppend(&text, line->text, line->ending);
+    const std::string_view words = absl::StripAsciiWhitespace(line->text);
+    const bool is_last =
+        words.empty() || text.size() >= (words.ends_with('.') ? 1 : 2) * kParagraphBytes;
+    lines.push_back(*std::move(line));
+    if (is_last) break;
+  } while (Ready() || (MayGoOn(text, tag) && reader_->ReadyWithin(kNextLineMs)));
+  return JoinWrapped(std::move(lines), text, tag);
 }
 
 void Input::DeclareUtf8(std::string& head) const {

@@ -25,6 +25,10 @@ class Input {
   absl::StatusOr<std::optional<Segment>> NextLine();
   absl::StatusOr<std::string> ReadAll();
 
+  // The next lines of plain text, up to a blank one or a pause in the input. Those that the engine
+  // reads as hard-wrapped prose come as one segment. Empty at the end. `language` may be empty.
+  absl::StatusOr<std::vector<Segment>> NextParagraph(std::string_view language);
+
   // For a file that is held whole, though read in parts: it gets the limit that ReadAll has.
   void LimitSize() { is_limited_ = true; }
 

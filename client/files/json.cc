@@ -1,5 +1,5 @@
 // JSON message bundles: flat or nested, as i18next, FormatJS, Flutter and browser extensions have
-// them. An existing output keeps all its bytes, and gains what it lacks.
+// them. An existing output gains what it lacks, and changes only where the lock says so.
 
 #include <algorithm>
 #include <map>
@@ -8,9 +8,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "client/files/format.h"
 #include "client/files/json_tree.h"
 #include "client/files/message.h"
+#include "client/files/spelling.h"
 #include "engine/base/status_macros.h"
 #include "engine/text/unicode.h"
 #include "re2/re2.h"
@@ -35,9 +37,42 @@ struct Member {
   const JsonValue* source = nullptr;  // For a plural form, the first of its group.
   std::string key;
   std::optional<std::string> form;  // The message of a plural form.
-  std::optional<int> number;
+  std::optional<Sample> sample;
   bool is_copied = false;
 };
+
+// Where a value lies.
+struct Path {
+  std::string shown;    // "menu.tips[0]".
+  std::string pointer;  // "/menu/tips/0", which no other value has.
+  int depth = 0;
+
+  Path To(const JsonValue& parent, const JsonValue& child, std::string_view key) const {
+    const std::string start = shown.size() > kLongestPath ? "..." : shown;
+    const std::string stem = pointer.size() > kLongestPath
+                                 ? absl::StrCat("#", absl::Hex(Fingerprint(pointer)))
+                                 : pointer;
+    if (parent.kind == Kind::kArray) {
+      const size_t index = &child - parent.children.data();
+      return {absl::StrCat(start, "[", index, "]"), absl::StrCat(stem, "/", index), depth + 1};
+    }
+    return {absl::StrCat(start, start.empty() ? "" : ".", key),
+            absl::StrCat(stem, "/", absl::StrReplaceAll(key, {{"~", "~0"}, {"/", "~1"}})),
+            depth + 1};
+  }
+
+  Path To(const JsonValue& parent, const Member& member) const {
+    return To(parent, *member.source, member.key);
+  }
+};
+
+// What the lock knows a value by.
+std::string ContentOf(std::string_view file, const JsonValue& value) {
+  return value.kind == Kind::kString ? value.text : CollapseSpace(value.range.In(file));
+}
+
+// An array's own entry in the lock, which tells when a person has added or removed an item.
+std::string LengthOf(const JsonValue& array) { return absl::StrCat(array.children.size()); }
 
 // "file_" and "one" of "file_one", or "" and "one" of "one". Nothing has no category.
 std::pair<std::string_view, std::string_view> SplitPluralKey(std::string_view key) {
@@ -67,11 +102,8 @@ std::string SeparatorIn(std::string_view file, const JsonValue& parent) {
   const std::vector<JsonValue>& children = parent.children;
   const size_t begin = children.size() > 1 ? children[0].range.end : parent.range.begin;
   const std::string_view gap = Range{begin, children[children.size() > 1].key_range.begin}.In(file);
-  std::string_view space = gap.substr(absl::StripTrailingAsciiWhitespace(gap).size());
-  if (const size_t last = space.rfind('\n'); last != space.npos) {
-    space.remove_prefix(last > 0 && space[last - 1] == '\r' ? last - 1 : last);
-  }
-  return absl::StrCat(",", space);
+  const std::string_view space = gap.substr(absl::StripTrailingAsciiWhitespace(gap).size());
+  return absl::StrCat(",", FromLastLineEnd(space));
 }
 
 class JsonFormat : public Reader {
@@ -87,11 +119,14 @@ class JsonFormat : public Reader {
     lines_ = LineCounter(source_);
     message_key_ = MessageKeyOf(root);
     const JsonValue* locale = root.Find("@@locale");
-    if (job_.from.empty() && locale != nullptr) job_.from = Bcp47Tag(locale->text);
+    if (job_.from.empty() && locale != nullptr) {
+      job_.from = Bcp47Tag(locale->text);
+      messages_ = MessageTranslator(job_.from, job_.to);
+    }
 
     if (job_.existing == nullptr) {
       Copy(source_, {0, root.range.begin});
-      Add({&root}, "", 0);
+      Add({&root}, {});
       Copy(source_, {root.range.end, source_.size()});
     } else {
       TERCUMAN_RETURN_IF_ERROR(MergeExisting(root));
@@ -120,7 +155,7 @@ class JsonFormat : public Reader {
                            job_.to);
     }
     Copy(old_, {0, old.range.begin});
-    Merge({&root}, old, "", 0);
+    Merge({&root}, old, {});
     Copy(old_, {old.range.end, old_.size()});
     return absl::OkStatus();
   }
@@ -163,24 +198,37 @@ class JsonFormat : public Reader {
       // "zero" is used for 0 in any language.
       const PluralForms& forms = messages_.target_forms(group.ordinal);
       if (group.forms.contains("zero") && forms[0].name != "zero") {
-        members.push_back({&child, absl::StrCat(stem, "zero"), group.forms["zero"], 0});
+        members.push_back({&child, absl::StrCat(stem, "zero"), group.forms["zero"], Sample{0}});
       }
       for (const PluralForm& form : forms) {
         const auto choice = messages_.Choose(form, group.forms, group.ordinal);
         members.push_back(
-            {&child, absl::StrCat(stem, form.name), group.forms[choice.category], choice.number});
+            {&child, absl::StrCat(stem, form.name), group.forms[choice.category], choice.sample});
       }
     }
     return members;
   }
 
-  static std::string PathOf(const std::string& path, const JsonValue& parent,
-                            const Member& member) {
-    if (path.size() > kLongestPath) return PathOf("...", parent, member);
-    if (parent.kind == Kind::kArray) {
-      return absl::StrCat(path, "[", member.source - parent.children.data(), "]");
-    }
-    return absl::StrCat(path, path.empty() ? "" : ".", member.key);
+  void RecordLength(const JsonValue& parent, const Path& path) {
+    if (parent.kind != Kind::kArray) return;
+    job_.lock.Record(path.pointer, LengthOf(parent), LengthOf(parent));
+  }
+
+  // Whether all of a value of the existing output is as we wrote it.
+  bool IsUnedited(const JsonValue& old, const Path& path) const {
+    if (job_.lock.IsUnedited(path.pointer, ContentOf(old_, old))) return true;
+    if (old.kind == Kind::kArray && !job_.lock.IsUnedited(path.pointer, LengthOf(old)))
+      return false;
+    return !old.children.empty() && std::ranges::all_of(old.children, [&](const JsonValue& child) {
+      return IsUnedited(child, path.To(old, child, child.key));
+    });
+  }
+
+  void AddWarning(const JsonValue& source, const Path& path, const char* warning) {
+    AddUnit(source, path.shown, [warning](Desk& desk) {
+      desk.Warn(warning);
+      return std::string();
+    });
   }
 
   // With its colon. Nothing in an array.
@@ -191,24 +239,28 @@ class JsonFormat : public Reader {
   }
 
   // Writes a value from the input alone.
-  void Add(const Member& member, const std::string& path, int depth) {
+  void Add(const Member& member, const Path& path) {
     const JsonValue& source = *member.source;
     const std::string_view raw = source.range.In(source_);
     if (member.key == "@@locale") {
       copy_ += QuoteJson(PosixTag(job_.to));
     } else if (member.is_copied || (source.kind != Kind::kString && source.children.empty())) {
       copy_ += raw;
+      const std::string content = ContentOf(source_, source);
+      job_.lock.Record(path.pointer, content, content);
     } else if (source.kind == Kind::kString) {
-      AddUnit(source, path,
+      AddUnit(source, path.shown,
               [this, raw = member.form ? "" : raw, message = member.form.value_or(source.text),
-               number = member.number](Desk& desk) {
+               sample = member.sample, pointer = path.pointer](Desk& desk) {
                 const std::string result =
-                    messages_.Translate(desk, message, {.icu = true}, number);
+                    messages_.Translate(desk, message, {.icu = true}, sample);
+                job_.lock.Record(pointer, message, result);
                 return result == message && !raw.empty() ? std::string(raw) : QuoteJson(result);
               });
     } else {
+      RecordLength(source, path);
       const JsonValue* last = nullptr;
-      for (const Member& child : MembersOf(source, depth)) {
+      for (const Member& child : MembersOf(source, path.depth)) {
         const bool is_first = child.source == source.children.data();
         if (std::exchange(last, child.source) == child.source) {
           copy_ += SeparatorIn(source_, source);
@@ -217,36 +269,42 @@ class JsonFormat : public Reader {
                          child.source->key_range.begin});
         }
         AddKey(child);
-        Add(child, PathOf(path, source, child), depth + 1);
+        Add(child, path.To(source, child));
       }
       Copy(source_, {source.children.back().range.end, source.range.end});
     }
   }
 
   // Writes a value of the existing output, with what it lacks.
-  void Merge(const Member& member, const JsonValue& old, const std::string& path, int depth) {
+  void Merge(const Member& member, const JsonValue& old, const Path& path) {
     const JsonValue& source = *member.source;
     const bool is_empty = old.kind == Kind::kNull ||
                           (old.kind != Kind::kOther && old.text.empty() && old.children.empty());
-    if (is_empty) return Add(member, path, depth);
-    // Items are known only by their places, so an array of another length cannot be completed.
-    const bool differs = source.kind == Kind::kArray
-                             ? old.children.size() != source.children.size()
-                             : source.children.empty() != old.children.empty();
-    if (!member.is_copied && !source.children.empty() && !differs && source.kind == old.kind) {
-      return MergeChildren(source, old, path, depth);
+    if (is_empty) return Add(member, path);
+    if (member.key == "@@locale") return Copy(old_, old.range);
+    if (member.is_copied || (source.children.empty() && old.children.empty())) {
+      const Lock::Verdict verdict = job_.lock.Review(
+          path.pointer, member.form.value_or(ContentOf(source_, source)), ContentOf(old_, old));
+      if (verdict == Lock::Verdict::kOutdated) return Add(member, path);
+      Copy(old_, old.range);
+      if (verdict == Lock::Verdict::kStale) AddWarning(source, path, "source_changed");
+      return;
     }
+    // Items are known only by their places, so an array of another length cannot be completed.
+    const bool matches =
+        source.kind == old.kind &&
+        (source.kind == Kind::kArray ? old.children.size() == source.children.size()
+                                     : !source.children.empty());
+    if (matches) return MergeChildren(source, old, path);
+    if (IsUnedited(old, path)) return Add(member, path);
     Copy(old_, old.range);
-    if (member.is_copied || !differs) return;
-    AddUnit(source, path, [](Desk& desk) {
-      desk.Warn("items_differ");
-      return std::string();
-    });
+    job_.lock.Keep(path.pointer);
+    AddWarning(source, path, "items_differ");
   }
 
-  void MergeChildren(const JsonValue& source, const JsonValue& old, const std::string& path,
-                     int depth) {
-    const std::vector<Member> members = MembersOf(source, depth);
+  void MergeChildren(const JsonValue& source, const JsonValue& old, const Path& path) {
+    RecordLength(source, path);
+    const std::vector<Member> members = MembersOf(source, path.depth);
     std::unordered_map<std::string_view, size_t> places;
     for (size_t i = 0; i < old.children.size(); ++i) places[old.children[i].key] = i;
 
@@ -266,7 +324,7 @@ class JsonFormat : public Reader {
     const std::string separator = SeparatorIn(old_, old);
     const auto add = [&](const Member& member) {
       AddKey(member);
-      Add(member, PathOf(path, source, member), depth + 1);
+      Add(member, path.To(source, member));
     };
     size_t at = old.children[0].key_range.begin;
     Copy(old_, {old.range.begin, at});
@@ -277,8 +335,11 @@ class JsonFormat : public Reader {
     for (size_t i = 0; i < old.children.size(); ++i) {
       const JsonValue& child = old.children[i];
       Copy(old_, {at, matches[i] != nullptr ? child.range.begin : child.range.end});
-      if (matches[i] != nullptr)
-        Merge(*matches[i], child, PathOf(path, source, *matches[i]), depth + 1);
+      if (matches[i] != nullptr) {
+        Merge(*matches[i], child, path.To(source, *matches[i]));
+      } else {
+        job_.lock.Keep(path.To(old, child, child.key).pointer);
+      }
       at = child.range.end;
       for (const Member* member : before[i + 1]) {
         copy_ += separator;
@@ -289,7 +350,7 @@ class JsonFormat : public Reader {
   }
 
   Job& job_;
-  const MessageTranslator messages_;
+  MessageTranslator messages_;
   std::string source_;
   std::string old_;
   LineCounter lines_{""};

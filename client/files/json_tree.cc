@@ -4,9 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "client/files/message.h"
+#include "client/files/spelling.h"
 #include "engine/base/status_macros.h"
 #include "re2/re2.h"
 
@@ -136,20 +135,6 @@ const JsonValue* JsonValue::Find(std::string_view name) const {
 
 absl::StatusOr<JsonValue> ParseJson(std::string_view source, const Input& input) {
   return JsonParser(source, input).Run();
-}
-
-std::string QuoteJson(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (const size_t found = kPlain.find(c); found != kPlain.npos && c != '/') {
-      quoted += {'\\', kEscaped[found]};
-    } else if (static_cast<unsigned char>(c) < ' ') {
-      absl::StrAppendFormat(&quoted, "\\u%04x", c);
-    } else {
-      quoted += c;
-    }
-  }
-  return quoted + '"';
 }
 
 }  // namespace tercuman::client::files

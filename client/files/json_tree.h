@@ -27,6 +27,4 @@ struct JsonValue {
 // Comments and a comma after the last item are allowed. `input` only words the errors.
 absl::StatusOr<JsonValue> ParseJson(std::string_view source, const Input& input);
 
-std::string QuoteJson(std::string_view text);
-
 }  // namespace tercuman::client::files

@@ -10,6 +10,7 @@
 #include "client/files/languages.h"
 #include "client/io/output_file.h"
 #include "client/io/terminal.h"
+#include "client/rpc/retry.h"
 #include "engine/base/status_macros.h"
 #include "tercuman/v1/translation.pb.h"
 
@@ -86,7 +87,11 @@ struct Waiting {
 class Pipeline : public TextSource, public TranslationSink {
  public:
   Pipeline(const Connection& server, const Plan& plan, const PipelineOptions& options)
-      : server_(server), plan_(plan), options_(options), progress_(plan.tasks) {}
+      : server_(server),
+        plan_(plan),
+        options_(options),
+        progress_(plan.tasks),
+        retrier_(options.batches.patience_seconds) {}
 
   std::vector<Outcome> TakeOutcomes() { return std::move(outcomes_); }
 
@@ -177,8 +182,10 @@ class Pipeline : public TextSource, public TranslationSink {
     TERCUMAN_ASSIGN_OR_RETURN(job.input, Input::Open(task.input, options_.encoding, declaration));
     if (task.merges) {
       TERCUMAN_ASSIGN_OR_RETURN(job.existing, Input::Open(task.output, "", declaration));
+      TERCUMAN_RETURN_IF_ERROR(job.lock.Load(task.output));
     }
     job.in_place = task.input == task.output && task.input != "-";
+    job.line_by_line = options_.line_by_line;
     job.to = options_.request.to;
     if (!absl::EqualsIgnoreCase(options_.request.from, "auto")) job.from = options_.request.from;
     file.language_is_settled = task.format->kind == FileFormat::Kind::kLines || job.to.empty();
@@ -187,6 +194,7 @@ class Pipeline : public TextSource, public TranslationSink {
   }
 
   void Collect(Unit unit, File& file) {
+    if (!file.job.from.empty()) SettleLanguage(file);  // It has begun to name its own.
     Collector collector;
     if (unit.write) unit.write(collector);
     file.has_entries |= unit.line > 0;
@@ -211,26 +219,30 @@ class Pipeline : public TextSource, public TranslationSink {
     const size_t texts = std::exchange(file.sampled_texts, 0);
     if (texts == 0) return;
     file.language_is_settled = true;
-    const absl::StatusOr<std::string> language = Detect(std::exchange(file.sample, ""), file);
-    if (language.ok()) {
-      file.job.from = *language;
+    absl::StatusOr<std::string> language;
+    const absl::Status status = retrier_.Run([&](bool&) {
+      language = Detect(file);
+      return language.status();
+    });
+    if (status.ok()) {
+      if (file.job.from.empty()) file.job.from = *language;
       for (size_t i = segments_.size() - texts; i < segments_.size(); ++i)
         segments_[i].from = *language;
-    } else if (!absl::IsNotFound(language.status())) {
-      server_failure_ = server_.Explain(language.status());
+    } else if (!absl::IsNotFound(status)) {
+      server_failure_ = server_.Explain(status);
     } else if (file.outcome.task.format->kind == FileFormat::Kind::kCatalogue) {
       // Any other file comes back with warnings. In this one, the source would pass for translated.
-      file.outcome.status.Update(file.job.input->Error(1, language.status().message()));
+      file.outcome.status.Update(file.job.input->Error(1, status.message()));
     }
   }
 
   // NotFound if the server does not translate the language.
-  absl::StatusOr<std::string> Detect(std::string sample, const File& file) const {
+  absl::StatusOr<std::string> Detect(const File& file) const {
     RequestOptions options = {.to = options_.request.to,
                               .model = options_.request.model,
                               .format = std::string(file.outcome.task.format->wire)};
     v1::DetectLanguageRequest request;
-    request.add_texts(std::move(sample));
+    request.add_texts(file.sample);
     request.set_format(MakeRequest(options).format());
     TERCUMAN_ASSIGN_OR_RETURN(const auto response, server_.DetectLanguage(request));
     if (response.detections().empty()) return "";
@@ -307,21 +319,29 @@ class Pipeline : public TextSource, public TranslationSink {
     file.buffer.clear();
   }
 
+  // The lock goes last: if it is not written, new translations only pass for a person's.
+  absl::Status Commit(File& file) const {
+    Outcome& outcome = file.outcome;
+    if (!options_.strict || outcome.warning_count == 0) {
+      TERCUMAN_RETURN_IF_ERROR(file.output->Commit());
+      outcome.written = true;
+    }
+    file.output.reset();
+    if (!file.job.in_place) {
+      TERCUMAN_RETURN_IF_ERROR(file.job.lock.Save(outcome.task.output, outcome.written));
+    }
+    if (outcome.written) return absl::OkStatus();
+    return absl::FailedPreconditionError(absl::StrCat(
+        NameOfInput(outcome.task.input), ": ", StrictFailure(outcome.warning_count).message()));
+  }
+
   void Close(File& file) {
     Outcome& outcome = file.outcome;
     Flush(file);
-    if (outcome.status.ok() && options_.strict && outcome.warning_count > 0) {
-      outcome.status = absl::FailedPreconditionError(
-          absl::StrCat(outcome.task.input == "-" ? "standard input" : outcome.task.input, ": ",
-                       StrictFailure(outcome.warning_count).message()));
-    }
     // Android's colours and sizes lie beside its strings, and need no file in each language.
     const bool is_needless = plan_.is_folder && !file.has_entries &&
                              outcome.task.format->kind == FileFormat::Kind::kCatalogue;
-    if (outcome.status.ok() && !is_needless) {
-      outcome.status = file.output->Commit();
-      outcome.written = outcome.status.ok();
-    }
+    if (outcome.status.ok() && !is_needless) outcome.status = Commit(file);
     if (plan_.is_folder && !outcome.status.ok()) Say(outcome.status.message());
     outcomes_.push_back(std::move(outcome));
     files_.pop_front();
@@ -331,6 +351,7 @@ class Pipeline : public TextSource, public TranslationSink {
   const Plan& plan_;
   const PipelineOptions& options_;
   Progress progress_;
+  Retrier retrier_;
   absl::Status server_failure_;
 
   size_t next_task_ = 0;

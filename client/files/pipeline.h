@@ -13,6 +13,7 @@ struct PipelineOptions {
   RequestOptions request;
   BatchOptions batches;
   std::string encoding;  // As Input takes it.
+  bool line_by_line = false;
   bool strict = false;
   bool keeps_warnings = false;
   double review_below = 0;

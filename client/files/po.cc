@@ -242,7 +242,7 @@ class PoFormat : public Reader {
           messages_.Choose(entry.plural && i < forms_.size() ? forms_[i] : PluralForm(), source);
       entry.targets[i] = PoField::Of(
           TargetKeyword(entry, i),
-          messages_.Translate(desk, source[choice.category], DialectOf(entry), choice.number));
+          messages_.Translate(desk, source[choice.category], DialectOf(entry), choice.sample));
     }
     return entry.Write(job_.input->newline());
   }

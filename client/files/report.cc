@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "client/files/json_tree.h"
+#include "client/files/spelling.h"
 #include "client/io/terminal.h"
 
 namespace tercuman::client::files {
@@ -15,12 +16,6 @@ namespace {
 
 std::string Count(size_t count, std::string_view noun) {
   return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
-}
-
-template <typename T, typename Write>
-std::string JsonList(const std::vector<T>& items, Write write) {
-  const auto append = [&](std::string* out, const T& item) { *out += write(item); };
-  return absl::StrCat("[", absl::StrJoin(items, ",", append), "]");
 }
 
 }  // namespace
@@ -63,19 +58,25 @@ std::string SummaryOfFolder(const Plan& plan, const std::vector<Outcome>& outcom
 }
 
 std::string SummaryAsJson(const Plan& plan, const std::vector<Outcome>& outcomes) {
-  const auto warning = [](const Warning& one) {
-    return absl::StrFormat(R"({"line":%d,"key":%s,"warning":%s})", one.line, QuoteJson(one.key),
-                           QuoteJson(one.name));
-  };
-  const auto file = [&](const Outcome& one) {
-    return absl::StrFormat(
-        "\n"
-        R"({"input":%s,"output":%s,"format":"%s","written":%v,"translated":%d,"warnings":%s,"error":%s})",
-        QuoteJson(one.task.input), QuoteJson(one.task.output), one.task.format->name, one.written,
-        one.translated, JsonList(one.warnings, warning), QuoteJson(one.status.message()));
-  };
-  return absl::StrFormat(R"({"files":%s,"kept":%s,"skipped":%s})", JsonList(outcomes, file),
-                         JsonList(plan.kept, QuoteJson), JsonList(plan.unknown, QuoteJson));
+  using Json = nlohmann::ordered_json;
+  Json files = Json::array();
+  for (const Outcome& one : outcomes) {
+    Json warnings = Json::array();
+    for (const Warning& warning : one.warnings) {
+      warnings.push_back({{"line", warning.line}, {"key", warning.key}, {"warning", warning.name}});
+    }
+    files.push_back({{"input", one.task.input},
+                     {"output", one.task.output},
+                     {"format", one.task.format->name},
+                     {"written", one.written},
+                     {"translated", one.translated},
+                     {"warnings", std::move(warnings)},
+                     {"error", one.status.message()}});
+  }
+  const Json summary = {
+      {"files", std::move(files)}, {"kept", plan.kept}, {"skipped", plan.unknown}};
+  // A file's name need not be UTF-8.
+  return summary.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
 Progress::Progress(const std::vector<Task>& tasks) {

@@ -8,9 +8,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "client/files/format.h"
+#include "client/files/message.h"
+#include "client/files/spelling.h"
 #include "client/files/xml.h"
 #include "engine/base/status_macros.h"
 #include "engine/text/unicode.h"
@@ -47,7 +47,7 @@ std::string WordsOf(const XmlNode& unit, std::string_view side) {
   for (const XmlNode* segment : SegmentsOf(unit)) {
     if (const XmlNode* found = segment->Child(side)) absl::StrAppend(&text, found->Text(), " ");
   }
-  return absl::StrJoin(absl::StrSplit(text, absl::ByAsciiWhitespace(), absl::SkipEmpty()), " ");
+  return CollapseSpace(text);
 }
 
 // Markers are left out, because translators' tools add their own.
@@ -183,7 +183,8 @@ void NoteEarlier(const XmlNode& old, XmlNode& unit) {
 
 class XliffFormat : public Reader {
  public:
-  explicit XliffFormat(Job& job) : job_(job), reader_(*job.input) {}
+  explicit XliffFormat(Job& job)
+      : job_(job), reader_(*job.input), is_from_given_(!job.from.empty()) {}
 
   absl::StatusOr<bool> Read(Units& units) override {
     TERCUMAN_ASSIGN_OR_RETURN(std::optional<XmlNode> node, reader_.Next());
@@ -246,8 +247,8 @@ class XliffFormat : public Reader {
 
     const std::string_view source =
         element.Attribute(is_version_2_ ? "srcLang" : "source-language");
-    if (job_.from.empty()) job_.from = Bcp47Tag(source);
-    if (!messages_) messages_ = std::make_unique<MessageTranslator>(job_.from, job_.to);
+    if (!is_from_given_ && !source.empty()) job_.from = Bcp47Tag(source);
+    messages_ = &translators_.try_emplace(job_.from, job_.from, job_.to).first->second;
     const std::string_view target = element.Attribute(target_attribute());
     is_foreign_ = IsOtherLanguage(target, job_.to);
     if (is_foreign_ && job_.in_place)
@@ -321,11 +322,12 @@ class XliffFormat : public Reader {
     }
     const Scope scope = Within(scopes_.back(), unit);
     const auto needs_work = [](const XmlNode* segment) { return NeedsWork(*segment); };
-    if (scope.translate && messages_ && std::ranges::any_of(SegmentsOf(unit), needs_work)) {
-      result.write = [this, scope, unit = std::move(unit)](Desk& desk) {
+    if (scope.translate && messages_ != nullptr &&
+        std::ranges::any_of(SegmentsOf(unit), needs_work)) {
+      result.write = [this, scope, messages = messages_, unit = std::move(unit)](Desk& desk) {
         XmlNode filled = unit;
         for (XmlNode* segment : SegmentsOf(filled)) {
-          if (NeedsWork(*segment)) Fill(desk, *segment, scope);
+          if (NeedsWork(*segment)) Fill(desk, *messages, *segment, scope);
         }
         return filled.Write();
       };
@@ -343,7 +345,7 @@ class XliffFormat : public Reader {
            state != "signed-off";
   }
 
-  void Fill(Desk& desk, XmlNode& segment, Scope scope) const {
+  void Fill(Desk& desk, const MessageTranslator& messages, XmlNode& segment, Scope scope) const {
     const XmlNode* segmented = segment.Child("seg-source");
     const XmlNode* last_source = segmented != nullptr ? segmented : segment.Child("source");
     XmlNode source = *last_source;
@@ -352,7 +354,7 @@ class XliffFormat : public Reader {
     std::string message = content.message();
     static const RE2 indentation(R"((\S)[ \t]*\n[ \t]+)");
     if (!Within(scope, source).preserve_space) RE2::GlobalReplace(&message, indentation, R"(\1 )");
-    const std::string translation = messages_->Translate(desk, message, {.icu = true});
+    const std::string translation = messages.Translate(desk, message, {.icu = true});
 
     XmlNode* target = segment.Child("target");
     if (target == nullptr) {
@@ -374,8 +376,10 @@ class XliffFormat : public Reader {
 
   Job& job_;
   XmlReader reader_;
-  std::unique_ptr<MessageTranslator> messages_;  // Once the source language is known.
-  std::vector<Scope> scopes_;                    // Of the open elements.
+  const bool is_from_given_;
+  std::map<std::string, MessageTranslator> translators_;  // By source language.
+  const MessageTranslator* messages_ = nullptr;           // Of the <file> that is being read.
+  std::vector<Scope> scopes_;                             // Of the open elements.
   bool is_version_2_ = false;
   bool is_foreign_ = false;  // The input's targets are in a third language, and do not count.
   std::string file_;

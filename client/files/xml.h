@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "client/files/codes.h"
 #include "client/files/input.h"
-#include "client/files/message.h"
 
 struct XML_ParserStruct;
 

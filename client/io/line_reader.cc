@@ -43,9 +43,8 @@ size_t FindCut(std::string_view text) {
 
 absl::StatusOr<std::unique_ptr<LineReader>> LineReader::Open(const std::string& path,
                                                              std::string encoding) {
-  const bool standard = path == "-";
-  const int descriptor = standard ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY);
-  std::string name = standard ? "standard input" : path;
+  std::string name = NameOfInput(path);
+  const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY);
   if (descriptor < 0) return absl::ErrnoToStatus(errno, absl::StrCat("Cannot read ", name));
   return std::unique_ptr<LineReader>(
       new LineReader(descriptor, std::move(name), std::move(encoding)));
@@ -112,10 +111,10 @@ void LineReader::ReadBlock() {
   }
 }
 
-bool LineReader::Ready() {
+bool LineReader::ReadyWithin(int milliseconds) {
   pollfd input = {.fd = descriptor_, .events = POLLIN};
   while (NeedsInput()) {
-    if (poll(&input, 1, /*timeout=*/0) <= 0) return false;
+    if (poll(&input, 1, milliseconds) <= 0) return false;
     ReadBlock();
   }
   return true;
@@ -136,6 +135,8 @@ absl::StatusOr<std::optional<Segment>> LineReader::Next() {
   if (ending_bytes > 0) ++line_;
   return segment;
 }
+
+std::string NameOfInput(const std::string& path) { return path == "-" ? "standard input" : path; }
 
 absl::StatusOr<std::string> ReadWhole(const std::string& path, std::string encoding) {
   TERCUMAN_ASSIGN_OR_RETURN(const auto reader, LineReader::Open(path, std::move(encoding)));

@@ -28,7 +28,8 @@ class LineReader : public TextSource {
   ~LineReader() override;
 
   absl::StatusOr<std::optional<Segment>> Next() override;
-  bool Ready() override;
+  bool Ready() override { return ReadyWithin(0); }
+  bool ReadyWithin(int milliseconds);
   std::string Locate(int64_t line) const override;
 
   // An error if `bytes` of this input are more than may be held as one piece: 64 MiB.
@@ -53,6 +54,9 @@ class LineReader : public TextSource {
   bool ended_ = false;
   std::string fault_;  // Why the input ended early. It lies just after `text_`.
 };
+
+// How a message names the input at `path`.
+std::string NameOfInput(const std::string& path);
 
 // All of a file of up to 64 MiB, as LineReader decodes it.
 absl::StatusOr<std::string> ReadWhole(const std::string& path, std::string encoding);

@@ -1,11 +1,7 @@
 #include "client/rpc/batches.h"
 
-#include <algorithm>
-#include <atomic>
-#include <condition_variable>
 #include <deque>
 #include <future>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -20,8 +16,6 @@ namespace {
 
 constexpr size_t kBatchTexts = 128;
 constexpr size_t kBatchBytes = 16 << 10;
-// Seconds. Until the server has answered, the likely cause is a wrong address.
-constexpr double kPatienceWithNoAnswer = 2;
 
 using Segments = std::span<const Segment>;
 
@@ -33,7 +27,8 @@ class Batches {
         request_(MakeRequest(request)),
         options_(options),
         source_(source),
-        sink_(sink) {}
+        sink_(sink),
+        retrier_(options.patience_seconds) {}
 
   absl::Status RunUnary() {
     std::deque<InFlight> window;
@@ -142,27 +137,20 @@ class Batches {
 
   // Makes attempts, in the order of the segments, until all are translated or one cannot be.
   absl::Status Send(Segments segments, const Attempt& attempt) {
-    std::chrono::steady_clock::time_point first_failure;
-    for (int attempts = 1;; ++attempts) {
-      bool repeatable = true;
-      const absl::Status status = attempt(segments, repeatable);
-      if (status.ok() || RetryHint(status)) server_has_answered_ = true;
-      if (status.ok()) return absl::OkStatus();
-      if (repeatable && absl::IsResourceExhausted(status) && segments.size() > 1) {
-        TERCUMAN_RETURN_IF_ERROR(Send(segments.first(segments.size() / 2), attempt));
-        return Send(segments.subspan(segments.size() / 2), attempt);
-      }
-      if (attempts == 1) first_failure = std::chrono::steady_clock::now();
-      const auto delay = RetryDelay(status, attempts);
-      const std::chrono::duration<double> patience(
-          server_has_answered_ ? options_.patience_seconds
-                               : std::min(options_.patience_seconds, kPatienceWithNoAnswer));
-      if (!repeatable || !delay || stop_.stop_requested() ||
-          std::chrono::steady_clock::now() - first_failure >= patience) {
-        return connection_.Explain(status);
-      }
-      Pause(*delay);
+    bool is_unused = true;
+    const absl::Status status = retrier_.Run(
+        [&](bool& repeatable) {
+          absl::Status result = attempt(segments, repeatable);
+          is_unused = repeatable;
+          return result;
+        },
+        stop_.get_token());
+    if (status.ok()) return absl::OkStatus();
+    if (!is_unused || !absl::IsResourceExhausted(status) || segments.size() == 1) {
+      return connection_.Explain(status);
     }
+    TERCUMAN_RETURN_IF_ERROR(Send(segments.first(segments.size() / 2), attempt));
+    return Send(segments.subspan(segments.size() / 2), attempt);
   }
 
   // Says where the work stopped, unless it never began and the texts are not the cause.
@@ -172,12 +160,6 @@ class Batches {
     return absl::Status(status.code(), absl::StrCat(source_.Locate(line), ": ", status.message()));
   }
 
-  void Pause(std::chrono::milliseconds time) const {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop_.get_token(), time, [] { return false; });
-  }
-
   const Connection& connection_;
   const v1::TranslateRequest request_;
   const BatchOptions options_;
@@ -185,7 +167,7 @@ class Batches {
   TranslationSink& sink_;
   std::optional<Segment> ahead_;  // Read, and not yet in a batch.
   std::stop_source stop_;
-  std::atomic<bool> server_has_answered_ = false;
+  Retrier retrier_;
 };
 
 }  // namespace

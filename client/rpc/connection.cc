@@ -21,6 +21,7 @@ namespace tercuman::client {
 namespace {
 
 namespace health = grpc::health::v1;
+using Service = v1::TranslationService::Stub;
 
 constexpr char kServiceConfig[] =
 #include "service_config.inc"
@@ -128,9 +129,22 @@ struct Connection::State {
     if (!api_key.empty()) context.AddMetadata("authorization", "Bearer " + api_key);
   }
 
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Call(Stub& stub,
+                                grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
+                                const Request& request, const std::stop_token& stop = {}) const {
+    grpc::ClientContext context;
+    Prepare(context);
+    const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+    Response response;
+    TERCUMAN_RETURN_IF_ERROR(ToStatus((stub.*method)(&context, request, &response), context));
+    return response;
+  }
+
   ConnectionOptions options;
   std::string api_key;
-  std::unique_ptr<v1::TranslationService::Stub> service;
+  std::unique_ptr<Service> service;
   std::unique_ptr<health::Health::Stub> health;
 };
 
@@ -148,12 +162,8 @@ absl::StatusOr<Connection> Connection::Open(const ConnectionOptions& options) {
 
 absl::StatusOr<v1::TranslateResponse> Connection::Translate(const v1::TranslateRequest& request,
                                                             const std::stop_token& stop) const {
-  grpc::ClientContext context;
-  state_->Prepare(context);
-  const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
-  v1::TranslateResponse response;
-  TERCUMAN_RETURN_IF_ERROR(
-      ToStatus(state_->service->Translate(&context, request, &response), context));
+  TERCUMAN_ASSIGN_OR_RETURN(v1::TranslateResponse response,
+                            state_->Call(*state_->service, &Service::Translate, request, stop));
   TERCUMAN_RETURN_IF_ERROR(CheckCount(request, response.translations_size()));
   return response;
 }
@@ -202,38 +212,23 @@ absl::Status Connection::TranslateStream(const v1::TranslateRequest& request,
 }
 
 absl::StatusOr<v1::ScoreResponse> Connection::Score(const v1::ScoreRequest& request) const {
-  grpc::ClientContext context;
-  state_->Prepare(context);
-  v1::ScoreResponse response;
-  TERCUMAN_RETURN_IF_ERROR(ToStatus(state_->service->Score(&context, request, &response), context));
-  return response;
+  return state_->Call(*state_->service, &Service::Score, request);
 }
 
 absl::StatusOr<v1::DetectLanguageResponse> Connection::DetectLanguage(
     const v1::DetectLanguageRequest& request) const {
-  grpc::ClientContext context;
-  state_->Prepare(context);
-  v1::DetectLanguageResponse response;
-  TERCUMAN_RETURN_IF_ERROR(
-      ToStatus(state_->service->DetectLanguage(&context, request, &response), context));
-  return response;
+  return state_->Call(*state_->service, &Service::DetectLanguage, request);
 }
 
 absl::StatusOr<v1::ListModelsResponse> Connection::ListModels() const {
-  grpc::ClientContext context;
-  state_->Prepare(context);
-  v1::ListModelsResponse response;
-  TERCUMAN_RETURN_IF_ERROR(ToStatus(state_->service->ListModels(&context, {}, &response), context));
-  return response;
+  return state_->Call(*state_->service, &Service::ListModels, v1::ListModelsRequest());
 }
 
 absl::StatusOr<std::string> Connection::CheckHealth(const std::string& service) const {
-  grpc::ClientContext context;
-  state_->Prepare(context);
   health::HealthCheckRequest request;
   request.set_service(service);
-  health::HealthCheckResponse response;
-  TERCUMAN_RETURN_IF_ERROR(ToStatus(state_->health->Check(&context, request, &response), context));
+  TERCUMAN_ASSIGN_OR_RETURN(const health::HealthCheckResponse response,
+                            state_->Call(*state_->health, &health::Health::Stub::Check, request));
   return std::string(health::HealthCheckResponse::ServingStatus_Name(response.status()));
 }
 

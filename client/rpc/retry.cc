@@ -1,6 +1,8 @@
 #include "client/rpc/retry.h"
 
 #include <algorithm>
+#include <condition_variable>
+#include <mutex>
 #include <string>
 
 #include "absl/strings/cord.h"
@@ -8,6 +10,18 @@
 #include "absl/strings/numbers.h"
 
 namespace tercuman::client {
+namespace {
+
+// Seconds. Until the server has answered, the likely cause is a wrong address.
+constexpr double kPatienceWithNoAnswer = 2;
+
+void Pause(std::chrono::milliseconds time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+}
+
+}  // namespace
 
 std::optional<std::chrono::milliseconds> RetryHint(const absl::Status& status) {
   const std::optional<absl::Cord> hint = status.GetPayload(kPushback);
@@ -24,6 +38,25 @@ std::optional<std::chrono::milliseconds> RetryDelay(const absl::Status& status, 
       (absl::IsInternal(status) && absl::StrContains(status.message(), "RST_STREAM"));
   if (!passing) return std::nullopt;
   return RetryHint(status).value_or(std::chrono::milliseconds(25 << std::min(failures, 6)));
+}
+
+absl::Status Retrier::Run(const Attempt& attempt, const std::stop_token& stop) {
+  std::chrono::steady_clock::time_point first_failure;
+  for (int attempts = 1;; ++attempts) {
+    bool repeatable = true;
+    absl::Status status = attempt(repeatable);
+    if (status.ok() || RetryHint(status)) server_has_answered_ = true;
+    if (attempts == 1) first_failure = std::chrono::steady_clock::now();
+    const auto delay = RetryDelay(status, attempts);
+    const std::chrono::duration<double> patience(
+        server_has_answered_ ? patience_seconds_
+                             : std::min(patience_seconds_, kPatienceWithNoAnswer));
+    if (!repeatable || !delay || stop.stop_requested() ||
+        std::chrono::steady_clock::now() - first_failure >= patience) {
+      return status;
+    }
+    Pause(*delay, stop);
+  }
 }
 
 }  // namespace tercuman::client

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
+#include <functional>
 #include <optional>
+#include <stop_token>
 
 #include "absl/status/status.h"
 
@@ -18,5 +21,21 @@ std::optional<std::chrono::milliseconds> RetryHint(const absl::Status& status);
 // The wait after a call's `failures`th failure, or nothing if another try would fail alike.
 // Do not ask about a call that you cancelled yourself.
 std::optional<std::chrono::milliseconds> RetryDelay(const absl::Status& status, int failures);
+
+// Repeats calls to one server, for as long as it is full or away and patience lasts. Thread-safe.
+class Retrier {
+ public:
+  // One try. It clears `repeatable` once part of its result has been used.
+  using Attempt = std::function<absl::Status(bool& repeatable)>;
+
+  explicit Retrier(double patience_seconds) : patience_seconds_(patience_seconds) {}
+
+  // The status of the last try.
+  absl::Status Run(const Attempt& attempt, const std::stop_token& stop = {});
+
+ private:
+  const double patience_seconds_;
+  std::atomic<bool> server_has_answered_ = false;
+};
 
 }  // namespace tercuman::client

@@ -30,6 +30,7 @@ class FakeServer:
         self.hook: Hook = lambda *_: None
         self.translate: Callable[[str], str] = str.upper
         self.doubted = "\0"  # A text that holds this gets a warning.
+        self.refused_detections = 0
         self.requests: list[Any] = []
         self._lock = threading.Lock()
         self._server = grpc.server(ThreadPoolExecutor(64))
@@ -42,6 +43,10 @@ class FakeServer:
 
     def __exit__(self, *_: object) -> None:
         self._server.stop(0).wait()
+
+    @property
+    def texts(self) -> list[str]:
+        return [text for request in self.requests for text in request.texts]
 
     def Translate(self, request: Any, context: grpc.ServicerContext) -> Any:
         # The load tester's check of its settings is not part of the test.
@@ -69,6 +74,12 @@ class FakeServer:
         piece = {"translation": {"text": request.texts[0].upper()}, "ends_text": True}
         yield pb.TranslateStreamResponse(piece=piece)
         refuse(context)
+
+    def DetectLanguage(self, request: Any, context: grpc.ServicerContext) -> Any:
+        if self.refused_detections > 0:
+            self.refused_detections -= 1
+            refuse(context)
+        return pb.DetectLanguageResponse(detections=[{"language": "en"}])
 
     def __getattr__(self, method: str) -> Callable[..., None]:
         return lambda _, context: context.abort(grpc.StatusCode.UNIMPLEMENTED, method)

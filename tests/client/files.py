@@ -11,6 +11,14 @@ SAMPLES = Path(__file__).parent / "samples"
 _CODE = re.compile(r"(<[^<>]*>|&#?\w+;|\{[^{}]*\}|\[\w+\]: #)")
 
 
+def lock_of(output: Path) -> Path:
+    return output.with_name(f".{output.name}.tercuman-lock")
+
+
+def resources(body: str, doctype: str = "") -> str:
+    return f"{doctype}<resources>\n{body}\n</resources>\n"
+
+
 def shout(text: str) -> str:
     """A translation for the fake server: capitals, but for tags, entities and placeholders."""
     return "".join(p if i % 2 else p.upper() for i, p in enumerate(_CODE.split(text)))
@@ -48,6 +56,7 @@ class Workshop:
         source = SAMPLES / name if content is None else self.write(name, content)
         output = self.output(name)
         output.unlink(missing_ok=True)
+        lock_of(output).unlink(missing_ok=True)
         if existing is not None:
             self.write(output.name, existing)
         return self.run("--input", source, "--output", output, *flags, to=to, check=False)

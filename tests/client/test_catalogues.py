@@ -10,14 +10,11 @@ import pytest
 from lxml import etree
 from translate.storage import aresource, jsonl10n, po, xliff, xliff2
 
-from tests.client.files import SAMPLES
+from tests.client.files import SAMPLES, resources, shout
+from tests.support.client import tercuman
 
 CATALOGUES = ["messages.pot", "app.xlf", "app2.xlf", "strings.xml", "en.json"]
 FILES = 'msgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n'
-
-
-def sent(fake):
-    return [text for request in fake.requests for text in request.texts]
 
 
 def check_with_msgfmt(text):
@@ -132,9 +129,25 @@ def test_a_lone_placeholder_with_no_type_is_the_count(loud, fake, count):
     assert f'"few"><xliff:g>{count}</xliff:g> pliki<' in output
 
 
-def test_of_two_placeholders_with_no_type_neither_is_the_count(loud, fake):
-    loud.translate("a.po", FILES.replace("%d", "%s sent %s"), to="pl")
-    assert not any(re.search(r"\d (sent|file)", text) for text in sent(fake))
+@pytest.mark.parametrize(
+    ("one", "other", "shown"),
+    [
+        ("%s sent %s file", "%s sent %s files", r".*} sent 5 files"),
+        ("%1$s new file in %2$s", "%1$s new files in %2$s", r"5 new files in {.*"),
+        ("{0} sent a file", "{0} sent {1} files", r".*} sent 5 files"),
+        ("%d of %d entry", "%d of %d entries", r".*} of 5 entries"),
+        ("%s shared a file with %s", "%s shared files with %s", None),
+        ("%s file and %s folder", "%s files and %s folders", None),
+    ],
+)
+def test_of_two_placeholders_the_count_is_before_the_noun_that_changes(
+    loud, fake, one, other, shown
+):
+    source = FILES.replace("%d files", other).replace("%d file", one)
+    (entry,) = polib.pofile(loud.translate("a.po", source, to="pl"))
+    assert entry.msgstr_plural[2].lower() == other
+    samples = [text for text in fake.texts if re.search(r"\b5 ", text)]
+    assert [bool(re.fullmatch(shown, text)) for text in samples] == ([True] if shown else [])
 
 
 def test_the_two_scripts_of_chinese_are_two_languages(loud):
@@ -205,6 +218,12 @@ def test_po_in_place_keeps_the_bytes_of_translated_entries(loud):
 def test_directives_and_layout_stay(loud, flag, source, expected):
     output = loud.translate("a.po", f'#, {flag}\nmsgid "{source}"\nmsgstr ""\n')
     assert output.endswith(f'msgstr "{expected}"\n')
+
+
+def test_a_directive_in_a_tag_keeps_its_order(loud, fake):
+    fake.translate = lambda text: re.sub(r"(.*) by (.*)", r"\2: \1", text)
+    source = '#, c-format\nmsgid "<a href=%s>Notes</a> by %s"\nmsgstr ""\n'
+    assert "warning: untranslated" in loud.attempt("a.po", source).err
 
 
 def test_a_translation_cannot_break_printf(loud, fake):
@@ -302,6 +321,17 @@ def test_xliff_1_gets_no_unit_outside_a_body(loud):
     assert (result.status, loud.output("a.xlf").read_text()) == (1, existing)
 
 
+def test_each_file_of_xliff_has_its_own_source_language(loud, fake):
+    file = '<file source-language="{0}" original="{0}"><body><trans-unit id="a">'
+    file += "<source>{0}</source></trans-unit></body></file>"
+    source = loud.write("a.xlf", f"<xliff>{file.format('en')}{file.format('fr')}</xliff>")
+    tercuman("translate", "--server", fake.address, "--to", "de", "--input", source)
+    assert sorted((r.source_language, *r.texts) for r in fake.requests) == [
+        ("en",) * 2,
+        ("fr",) * 2,
+    ]
+
+
 def test_xliff_segments_prefixes_and_angulars_messages(loud):
     def target(unit):
         source = '<x:xliff xmlns:x="urn:x" version="1.2"><x:file><x:body><x:trans-unit id="a">'
@@ -321,10 +351,6 @@ def test_xliff_segments_prefixes_and_angulars_messages(loud):
 
 
 # Android
-
-
-def resources(body, doctype=""):
-    return f"{doctype}<resources>\n{body}\n</resources>\n"
 
 
 def test_android_strings_are_read_by_others(real):
@@ -375,6 +401,27 @@ def test_android_escapes(loud, source, expected):
     assert loud.translate("strings.xml", before) == after
 
 
+def with_locale(locale, text):
+    root = f'<resources xmlns:tools="http://schemas.android.com/tools" tools:locale="{locale}">'
+    return f'{root}<string name="a">{text}</string></resources>'
+
+
+@pytest.mark.parametrize(
+    ("to", "locale"), [("de", "de"), ("pt-br", "pt-rBR"), ("zh-Hant", "b+zh+Hant")]
+)
+def test_androids_locale_names_the_source_and_gets_the_target(loud, fake, to, locale):
+    source = loud.write("a.xml", with_locale("es-rMX", "hola"))
+    result = tercuman("translate", "--server", fake.address, "--to", to, "--input", source)
+    assert (result.out, fake.requests[0].source_language) == (with_locale(locale, "HOLA"), "es-MX")
+    for existing in "es-rMX", locale:
+        output = loud.translate(
+            "a.xml", source.read_text(), existing=with_locale(existing, "x"), to=to
+        )
+        assert output == with_locale(locale, "x")
+    result = loud.attempt("a.xml", source.read_text(), existing=with_locale("fr", "x"), to=to)
+    assert "is for fr, not" in result.err
+
+
 def test_percent_signs_that_the_model_writes_are_no_directives_to_aapt(loud, fake):
     fake.translate = lambda text: text.replace("percent", "%")
     source = resources('<string name="a">5 percent or 9 percent more</string>')
@@ -386,7 +433,7 @@ def test_an_outside_entity_is_never_read(loud, fake):
     doctype = f'<!DOCTYPE resources [<!ENTITY e SYSTEM "{secret}">]>'
     output = loud.translate("a.xml", resources('<string name="a">see &e;</string>', doctype))
     assert "SEE &e;" in output
-    assert "hidden" not in str(sent(fake))
+    assert "hidden" not in str(fake.texts)
 
 
 def test_android_output_gains_only_what_it_lacks(loud, fake):
@@ -494,6 +541,14 @@ def test_the_syntax_of_a_message_stays(loud, source, expected):
     assert json.loads(loud.translate("a.json", json.dumps({"k": source}))) == {"k": expected}
 
 
+def test_a_tags_alt_and_title_are_translated(loud, fake):
+    fake.translate = lambda text: shout(text).replace("IT", '"IT"')
+    source = '<a href="/a" title="open it, {name}">see</a> <img alt=\'a cat\' title=cat>'
+    assert json.loads(loud.translate("a.json", json.dumps([source]))) == [
+        '<a href="/a" title="OPEN &quot;IT&quot;, {name}">SEE</a> <img alt=\'A CAT\' title=cat>'
+    ]
+
+
 def test_an_apostrophe_does_not_quote_a_placeholder(loud, fake):
     fake.translate = lambda text: text.replace("of ", "d'")
     assert loud.translate("a.json", '["of {name}"]', to="fr") == '["d’{name}"]'
@@ -502,7 +557,7 @@ def test_an_apostrophe_does_not_quote_a_placeholder(loud, fake):
 
 def test_a_price_is_not_cut_into_a_placeholder_and_cents(loud, fake):
     loud.translate("a.json", '["Only $5.99 for $1"]')
-    assert re.fullmatch(r"Only \$5\.99 for \{.*\}", *sent(fake))
+    assert re.fullmatch(r"Only \$5\.99 for \{.*\}", *fake.texts)
 
 
 @pytest.mark.parametrize(

@@ -184,8 +184,16 @@ def test_a_files_language_is_detected_once(server, real):
     assert "en.json:1: No model translates tr to de" in result.err
 
 
+def test_detection_waits_for_a_full_server(fake, loud):
+    fake.refused_detections = 12
+    source = loud.write("a.json", '["one"]')
+    flags = ["--server", fake.address, "--to", "de", "--input", source]
+    assert tercuman("translate", *flags).out == '["ONE"]'
+    assert fake.requests[0].source_language == "en"
+
+
 def tree(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("[!.]*") if path.is_file())
     return {str(path.relative_to(folder)): path.read_text() for path in files}
 
 
@@ -254,6 +262,12 @@ def test_a_bad_file_does_not_stop_a_folder(loud, fake):
     assert (a["format"], a["written"], a["translated"], a["error"]) == ("json", True, 1, "")
     assert (b["written"], "not JSON" in b["error"]) == (False, True)
     assert c["warnings"] == [{"line": 1, "key": "k", "warning": "omission"}]
+
+
+def test_a_name_that_is_not_utf8_leaves_the_summary_json(loud):
+    loud.write(os.fsdecode(b"in/caf\xe9.txt"), "one")
+    flags = ["--input", loud.folder / "in", "--output", loud.folder / "out", "--json"]
+    assert loud.run(*flags).json()["files"][0]["input"].endswith("caf\ufffd.txt")
 
 
 def test_small_files_share_calls(loud, fake):

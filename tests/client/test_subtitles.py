@@ -24,10 +24,6 @@ def texts_of(output):
     return [block.split("\n", 2)[2] for block in output.strip().split("\n\n")]
 
 
-def sent(fake):
-    return [text for request in fake.requests for text in request.texts]
-
-
 @pytest.mark.parametrize("name", ["film.srt", "talk.vtt"])
 def test_pysubs2_reads_the_same_cues_in_german(real, name):
     output = real.translate(name)
@@ -67,7 +63,7 @@ def test_only_the_words_of_webvtt_change(loud):
 )
 def test_sentences_go_whole_and_signs_stay(loud, fake, cues, sentences):
     output = loud.translate("a.srt", srt(*cues))
-    assert sent(fake) == sentences
+    assert fake.texts == sentences
     assert [re.sub(r"</i>\n<i>|\s", " ", text).lower() for text in texts_of(output)] == [
         re.sub(r"</i>\n<i>|\s", " ", text).lower() for text in cues
     ]
@@ -75,12 +71,12 @@ def test_sentences_go_whole_and_signs_stay(loud, fake, cues, sentences):
 
 def test_substations_line_break_is_one_but_a_path_is_not(loud, fake):
     loud.translate("a.srt", srt("We sent it\\Nto you.", "Open C:\\New."))
-    assert sent(fake) == ["We sent it to you.", "Open C:\\New."]
+    assert fake.texts == ["We sent it to you.", "Open C:\\New."]
 
 
 def test_a_long_pause_ends_a_sentence(loud, fake):
     loud.translate("a.srt", srt("when we came", "it was late", pause=5))
-    assert sent(fake) == ["when we came", "it was late"]
+    assert fake.texts == ["when we came", "it was late"]
 
 
 @pytest.mark.parametrize(

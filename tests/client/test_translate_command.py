@@ -14,6 +14,10 @@ from tests.support.client import target, tercuman, tercuman_process
 from tests.support.waiting import eventually
 
 HOUSE = "The house is small."
+WRAPPED = (
+    "The old house at the end of the street has been empty since the\n"
+    "last owner moved to a small town in the north of the country."
+)
 LINES = "".join(f"line {number}\n" for number in range(1000))
 
 
@@ -116,7 +120,7 @@ def test_a_legacy_encoding_must_be_named(fake):
     text = "tea\ncafé\n".encode("cp1252")
     result = translate(fake, stdin=text, check=False)
     assert result.status == 1
-    assert "standard input:2: This is not UTF-8" in result.err
+    assert ("standard input:2: This is not UTF-8" in result.err, result.out) == (True, "TEA\n")
     assert translate(fake, "--encoding", "windows-1252", stdin=text).out == "TEA\nCAFÉ\n"
 
 
@@ -141,9 +145,41 @@ def test_replies_out_of_order_are_written_in_order(fake, tmp_path):
     assert len(reply.json()["translations"]) == reply.json()["usage"]["sentences"] == 1000
 
 
+@pytest.mark.parametrize("flags", [[], ["--stream"]])
+def test_wrapped_lines_are_translated_together(server, flags):
+    text = f"Notes\n\n{WRAPPED}\n{HOUSE}\n\nmilk\nbread\n"
+    out = translate(server, *flags, stdin=text).out
+    assert (out, out.count("\n")) == (server.translate(text)[0], text.count("\n"))
+    assert out.split("\n") != server.translate(*text.split("\n"))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_only_wrapped_lines_share_a_text_and_a_line_number(fake, end):
+    fake.doubted = "small"
+    text = f"Notes\n\n{WRAPPED}\n- milk\n- small eggs\n".replace("\n", end)
+    result = translate(fake, stdin=text)
+    assert fake.texts == ["Notes", "", WRAPPED.replace("\n", end), "- milk", "- small eggs"]
+    assert result.out == text.upper()
+    assert result.err == "".join(f"standard input:{n}: warning: omission\n" for n in (3, 6))
+
+
+@pytest.mark.parametrize(
+    "flags", ["--to de --line-by-line", "--to de --json", "--model text-to-text"]
+)
+def test_where_each_line_stands_alone(fake, flags):
+    tercuman("translate", "--server", fake.address, *flags.split(), stdin=WRAPPED)
+    assert fake.texts == WRAPPED.split("\n")
+
+
+def test_an_endless_paragraph_is_cut_between_sentences(fake):
+    text = f"{WRAPPED}\n" * 1000
+    assert translate(fake, stdin=text).out == text.upper()
+    assert all(len(part) < 20_000 and part.endswith(".") for part in fake.texts)
+
+
 def test_a_line_is_answered_before_the_next_is_typed(fake):
     with tercuman_process("translate", *target(fake.address)) as process:
-        for word in "one", "two":
+        for word in "one", *WRAPPED.split("\n"):
             print(word, file=process.stdin, flush=True)
             assert process.stdout.readline() == word.upper() + "\n"
 
