@@ -29,7 +29,7 @@ struct Decoding {
   bool exact = false;  // See SearchOptions, as for the next two.
   float repetition_penalty = 1;
   int no_repeat_ngram = 0;
-  int alternatives = 0;  // At most. It makes the search exact, with a beam that can hold them.
+  int alternatives = 0;  // At most. The beam grows to hold them, and is not pruned.
 };
 
 // As Request::direction, runs the model's text-to-text task: on each text whole, with nothing

@@ -69,14 +69,15 @@ void BeamSearch::Advance(std::span<const Choice> answers) {
 
   // Until a candidate joins the beam, its `node` is its parent's.
   next_.clear();
+  const bool prunes = !options_.exact && options_.alternatives == 0;
   for (int rank = 0; rank < candidates_.size() && next_.size() < options_.beam_size; ++rank) {
     Hypothesis candidate = candidates_[rank];
     const bool ends = candidate.token == end_token_ || length_ == limit_;
     const bool in_beam = rank < options_.beam_size;
-    if (!options_.exact && (!in_beam || candidate.log_probability < PruningBar())) break;
+    if (prunes && (!in_beam || candidate.log_probability < PruningBar())) break;
     if (ends) {
       if (in_beam) Finish(candidate);
-    } else if (options_.exact || !EndsLikeBetter(candidate)) {
+    } else if (!prunes || !EndsLikeBetter(candidate)) {
       nodes_.push_back({candidate.token, candidate.node});
       candidate.node = static_cast<int>(nodes_.size()) - 1;
       next_.push_back(candidate);
@@ -124,12 +125,10 @@ float BeamSearch::PruningBar() const {
   return std::max(candidates_.front().log_probability, finished) - kPruningMargin;
 }
 
-// Hypotheses with the same last two tokens nearly always go on alike, and keep their order.
+// Hypotheses with the same last token mostly go on alike, and keep their order. The worse one wins
+// less often than one that is at the margin.
 bool BeamSearch::EndsLikeBetter(const Hypothesis& candidate) const {
-  return std::ranges::any_of(next_, [&](const Hypothesis& better) {
-    return better.token == candidate.token &&
-           live_[better.parent].token == live_[candidate.parent].token;
-  });
+  return std::ranges::find(next_, candidate.token, &Hypothesis::token) != next_.end();
 }
 
 void BeamSearch::Trace(int node, std::vector<int32_t>& tokens) const {

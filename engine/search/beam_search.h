@@ -14,8 +14,9 @@ int DefaultLengthLimit(int source_tokens);
 
 // The search for one sentence. Greedy search is a beam of 1.
 //
-// An exact search ranks and stops as transformers does with early_stopping. Otherwise hypotheses
-// that are far behind the best, or that end like a better one, are dropped.
+// An exact search, or one for alternatives, ranks and stops as transformers does with
+// early_stopping. Otherwise hypotheses that are far behind the best, or that end like a better one,
+// are dropped.
 class BeamSearch {
  public:
   struct Hypothesis {

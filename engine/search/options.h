@@ -37,8 +37,7 @@ struct SearchOptions {
   // Multiplies the log-probability of each token that the hypothesis already has. 1 is off.
   float repetition_penalty = 1;
 
-  // How many runners-up to return, at most. The beam bounds them, and pruning leaves few, so ask
-  // for an exact search.
+  // How many runners-up to return, at most. The beam bounds them, and is then not pruned.
   int alternatives = 0;
 
   bool operator==(const SearchOptions&) const = default;

@@ -101,7 +101,8 @@ TEST(BeamSearch, PruningDropsTheHopelessAndTheAlike) {
   alike["a"] = alike["b"] = {{'x', 1}};
   alike["ax"] = alike["bx"] = {{'y', 1}};
   EXPECT_EQ(Search(alike, {.exact = true}).rows, 7);
-  EXPECT_EQ(Search(alike, {}).rows, 6);
+  EXPECT_EQ(Search(alike, {.alternatives = 1}).rows, 7);
+  EXPECT_EQ(Search(alike, {}).rows, 5);
   EXPECT_EQ(Search(alike, {}).text, "axy");
 }
 
@@ -117,8 +118,8 @@ TEST(BeamSearch, ObeysAPrefixBansAndNoRepeats) {
 
 TEST(BeamSearch, AlternativesComeInOrderOfScore) {
   const Table table = {{"", {{'a', 0.1}, {'b', 0.7}, {'c', 0.2}}}, {"*", {{'.', 1}}}};
-  EXPECT_EQ(Search(table, {.exact = true, .alternatives = 1}).text, "c");
-  EXPECT_EQ(Search(table, {.exact = true, .alternatives = 9}).text, "a");
+  EXPECT_EQ(Search(table, {.alternatives = 1}).text, "c");
+  EXPECT_EQ(Search(table, {.alternatives = 9}).text, "a");
 }
 
 }  // namespace
