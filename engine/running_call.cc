@@ -21,15 +21,15 @@ RunningCall::RunningCall(Setup setup)
       client_(std::make_shared<JobCache::Client>(
           JobCache::Client{setup_.request.model, setup_.request.cache_scope,
                            setup_.request.priority, setup_.request.caller})) {
-  for (const auto& document : setup_.documents) held_ += std::ssize(document);
+  for (const auto& document : setup_.documents) held_ += std::ssize(document.sentences);
   slots_ = std::vector<Slot>(held_);
   results_.resize(held_);
   auto slot = slots_.begin();
   for (size_t text = 0; text < setup_.documents.size(); ++text) {
-    if (!setup_.request.targets.empty() && !setup_.documents[text].empty()) {
+    if (!setup_.request.targets.empty() && !setup_.documents[text].sentences.empty()) {
       slot->target = setup_.request.targets[text];
     }
-    for (const text::Sentence& sentence : setup_.documents[text]) {
+    for (const text::Sentence& sentence : setup_.documents[text].sentences) {
       slot->source = setup_.request.texts[text];
       (slot++)->sentence = &sentence;
     }
@@ -136,10 +136,10 @@ bool RunningCall::NextPieceIsReady() {
   const size_t text = translations_.size();
   if (text == setup_.documents.size()) return false;
   if (!assembler_) {
-    const std::vector<text::Sentence>& sentences = setup_.documents[text];
-    assembler_ =
-        std::make_unique<Assembler>(setup_.request.texts[text], sentences,
-                                    std::span(results_).subspan(first_slot_, sentences.size()));
+    const text::Document& document = setup_.documents[text];
+    assembler_ = std::make_unique<Assembler>(
+        setup_.request.texts[text], document,
+        std::span(results_).subspan(first_slot_, document.sentences.size()));
   }
   while (done_slots_ < slots_.size() && slots_[done_slots_].done) ++done_slots_;
   return first_slot_ + assembler_->SentencesNeeded() <= done_slots_;
@@ -151,7 +151,7 @@ void RunningCall::Deliver(std::unique_lock<std::mutex> lock) {
     lock.unlock();
     Piece piece = {translations_.size(), assembler_->NextPiece(), assembler_->finished()};
     if (piece.ends_text) {
-      first_slot_ += setup_.documents[piece.text_index].size();
+      first_slot_ += setup_.documents[piece.text_index].sentences.size();
       translations_.push_back(assembler_->TakeWhole());
       assembler_.reset();
     }

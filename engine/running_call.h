@@ -21,7 +21,7 @@ class RunningCall : public Call, public std::enable_shared_from_this<RunningCall
  public:
   struct Setup {
     Request request;
-    std::vector<std::vector<text::Sentence>> documents;  // One for each text.
+    std::vector<text::Document> documents;  // One for each text.
     Translator::DoneCallback done;
     Translator::PieceCallback on_piece;
     std::shared_ptr<JobCache> cache;

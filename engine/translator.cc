@@ -97,15 +97,15 @@ absl::Status ReadTargets(Request& request) {
 }
 
 // A text that is not split is one sentence, or none if there is nothing to run.
-absl::StatusOr<std::vector<text::Sentence>> ReadWholeText(const Request& request, size_t index) {
+absl::StatusOr<text::Document> ReadWholeText(const Request& request, size_t index) {
   const std::string& source = request.texts[index];
-  std::vector<text::Sentence> sentences;
-  if (source.empty() && !request.score_only) return sentences;
+  text::Document document;
+  if (source.empty() && !request.score_only) return document;
   const std::string_view target =
       request.targets.empty() ? std::string_view() : request.targets[index];
   TERCUMAN_RETURN_IF_ERROR(WholeTextTask(request, source, target).CheckFits(index));
-  sentences.emplace_back().source = {0, source.size()};
-  return sentences;
+  document.sentences.emplace_back().source = {0, source.size()};
+  return document;
 }
 
 absl::StatusOr<text::Terms> ReadTerms(const Request& request, const std::string& language) {
@@ -156,13 +156,13 @@ class QueuedTranslator final : public Translator {
     const text::Knows knows = [&, alphabet = alphabets_.For(request.model->tokenizer)](char32_t c) {
       return alphabet->Knows(*request.model->tokenizer, c);
     };
-    std::vector<std::vector<text::Sentence>> documents;
+    std::vector<text::Document> documents;
     int64_t sentences = 0;
     for (const std::string& source : request.texts) {
       TERCUMAN_RETURN_IF_ERROR(CheckUtf8("texts", documents.size(), source));
       if (TakesWholeTexts(request)) {
         TERCUMAN_ASSIGN_OR_RETURN(auto whole, ReadWholeText(request, documents.size()));
-        sentences += std::ssize(whole);
+        sentences += std::ssize(whole.sentences);
         documents.push_back(std::move(whole));
         continue;
       }
@@ -177,7 +177,7 @@ class QueuedTranslator final : public Translator {
             absl::StrFormat("In texts[%d], %s.", documents.size(), document.status().message()));
       }
       documents.push_back(*std::move(document));
-      sentences += std::ssize(documents.back());
+      sentences += std::ssize(documents.back().sentences);
       if (sentences > gate->limit()) break;
     }
     TERCUMAN_RETURN_IF_ERROR(gate->Admit(request.caller, sentences));

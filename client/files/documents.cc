@@ -3,6 +3,8 @@
 // server's limits, its pieces run side by side, and a warning has a line.
 
 #include <algorithm>
+#include <map>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -60,12 +62,18 @@ struct Piece {
   size_t first_text = kNoText;
 };
 
-// Cuts before the tags that no sentence crosses, but not inside an element that is to be copied.
+struct Cut {
+  std::vector<Piece> pieces;
+  std::vector<text::Edit> edits;  // Those that the server may be unable to tell from one piece.
+};
+
+// Cuts before the tags that no sentence crosses, but not inside an element that may be copied.
 class MarkupCutter {
  public:
-  MarkupCutter(std::string_view source, Format format) : source_(source), tags_(source, format) {}
+  MarkupCutter(std::string_view source, Format format, text::Languages languages)
+      : source_(source), tags_(source, format, languages) {}
 
-  std::vector<Piece> Run() {
+  Cut Run() {
     size_t text_begin = 0;
     for (size_t at = source_.find('<'); at != source_.npos; at = source_.find('<', at)) {
       const std::optional<Tag> tag = tags_.At(at++);
@@ -76,7 +84,7 @@ class MarkupCutter {
     }
     NoteText({text_begin, source_.size()});
     while (!open_.empty()) Close();
-    return std::move(pieces_);
+    return {std::move(pieces_), std::move(edits_)};
   }
 
  private:
@@ -84,6 +92,12 @@ class MarkupCutter {
   struct Element {
     size_t pieces = 1;  // How many there were when it opened.
     bool has_text = false;
+  };
+
+  // The start tag of an element that is open.
+  struct Start {
+    size_t pieces = 1;
+    size_t whole_until = 0;  // If it ends before here, it is not cut.
   };
 
   void NoteText(Range range) {
@@ -103,22 +117,41 @@ class MarkupCutter {
     }
     const bool is_xml = tags_.format() == Format::kXml;
     if (starts && (is_xml ? !tag.phrasing : tag.block)) pieces_.push_back({tag.range.begin});
-    if (starts && tag.opaque) {
+    if (!tag.labels.empty()) {
+      pieces_.back().first_text = std::min(pieces_.back().first_text, tag.range.begin);
+    }
+    if (starts && tag.opaque && !tag.foreign) {
       copied_name_ = name;
       copied_depth_ = 1;
       return;
     }
-    if (!tag.labels.empty()) {
-      pieces_.back().first_text = std::min(pieces_.back().first_text, tag.range.begin);
-    }
+    edits_.insert(edits_.end(), tag.edits.begin(), tag.edits.end());
+    if (starts || ends) KeepLanguageWhole(tag);
     if (is_xml && starts) open_.push_back({pieces_.size()});
     if (is_xml && ends && open_.size() > 1) Close();
   }
 
+  // The server must see an element's `lang` with its text. The file's language may not be known
+  // yet, so a large element is taken to be in it unless it is known not to be.
+  void KeepLanguageWhole(const Tag& tag) {
+    constexpr size_t kLargest = 64 << 10;
+    std::vector<Start>& starts = starts_[absl::AsciiStrToLower(tag.name.In(source_))];
+    if (tag.kind == Tag::Kind::kStart) {
+      const size_t until = tag.foreign ? source_.size() : tag.range.end + kLargest;
+      starts.push_back({pieces_.size(), tag.has_language ? until : 0});
+    } else if (!starts.empty()) {
+      if (tag.range.begin < starts.back().whole_until) JoinDownTo(starts.back().pieces);
+      starts.pop_back();
+    }
+  }
+
   void Close() {
-    const Element element = open_.back();
+    if (tags_.format() == Format::kXml && open_.back().has_text) JoinDownTo(open_.back().pieces);
     open_.pop_back();
-    while (tags_.format() == Format::kXml && element.has_text && pieces_.size() > element.pieces) {
+  }
+
+  void JoinDownTo(size_t count) {
+    while (pieces_.size() > count) {
       const size_t first_text = pieces_.back().first_text;
       pieces_.pop_back();
       pieces_.back().first_text = std::min(pieces_.back().first_text, first_text);
@@ -128,19 +161,23 @@ class MarkupCutter {
   const std::string_view source_;
   text::TagReader tags_;
   std::vector<Piece> pieces_ = {{}};
-  std::vector<Element> open_ = {{}};  // The first is the file itself.
+  std::vector<Element> open_ = {{}};                  // The first is the file itself.
+  std::map<std::string, std::vector<Start>> starts_;  // By name.
+  std::vector<text::Edit> edits_;
   std::string_view copied_name_;
   int copied_depth_ = 0;
 };
 
 // Cuts before each block of the top level that begins with text. The engine's scanner says where
 // text is, so no cut falls in code or front matter.
-std::vector<Piece> CutMarkdown(std::string_view source) {
+Cut CutMarkdown(std::string_view source, text::Languages languages) {
   static const RE2 marker(R"((?:[-*+]|\d+[.)]|#+)[ \t])");
   std::vector<Range> passages;
-  text::Scan scan = {source, [&](const text::Passage& passage) {
+  text::Scan scan = {source,
+                     [&](const text::Passage& passage) {
                        passages.push_back(passage.origin.ToSource({0, passage.text.size()}));
-                     }};
+                     },
+                     languages};
   text::ScanMarkdown({{0, source.size()}, {Format::kMarkdown}}, scan);
   std::erase_if(passages, [&](Range range) { return text::Trim(source, range).empty(); });
   std::ranges::sort(passages, {}, &Range::begin);
@@ -160,26 +197,51 @@ std::vector<Piece> CutMarkdown(std::string_view source) {
     const bool follows_blank = LineCounter(gap.substr(blank)).LineAt(line_end + 1 - blank) > 2;
     if (follows_blank || RE2::Consume(&line, marker)) pieces.push_back({begin, begin});
   }
-  return pieces;
+  std::erase_if(scan.edits, [](const text::Edit& edit) { return !edit.is_counted; });
+  return {std::move(pieces), std::move(scan.edits)};
+}
+
+// `edits` lie in `range`, in order.
+std::string Edited(std::string_view source, Range range, std::span<const text::Edit> edits) {
+  std::string edited;
+  for (const text::Edit& edit : edits) {
+    absl::StrAppend(&edited, Range{range.begin, edit.source.begin}.In(source), edit.text);
+    range.begin = edit.source.end;
+  }
+  return edited.append(range.In(source));
 }
 
 class DocumentReader : public Reader {
  public:
-  DocumentReader(Input& input, Format format) : input_(input), format_(format) {}
+  DocumentReader(Job& job, Format format) : job_(job), input_(*job.input), format_(format) {}
 
   absl::StatusOr<bool> Read(Units& units) override {
     TERCUMAN_ASSIGN_OR_RETURN(source_, input_.ReadAll());
     input_.DeclareUtf8(source_);
     const bool is_markdown = format_ == Format::kMarkdown;
     if (is_markdown) FindLabels();
-    const std::vector<Piece> pieces =
-        is_markdown ? CutMarkdown(source_) : MarkupCutter(source_, format_).Run();
+    const text::Languages languages = {job_.from, job_.to};
+    auto [pieces, edits] = is_markdown ? CutMarkdown(source_, languages)
+                                       : MarkupCutter(source_, format_, languages).Run();
+    const auto begin = [](const text::Edit& edit) { return edit.source.begin; };
+    std::ranges::sort(edits, {}, begin);
     LineCounter lines(source_);
     for (size_t i = 0; i < pieces.size(); ++i) {
       const size_t end = i + 1 < pieces.size() ? pieces[i + 1].begin : source_.size();
-      const std::string_view piece = Range{pieces[i].begin, end}.In(source_);
+      const Range range = {pieces[i].begin, end};
+      const std::string_view piece = range.In(source_);
+      const std::span<const text::Edit> own = {
+          std::ranges::lower_bound(edits, range.begin, {}, begin),
+          std::ranges::lower_bound(edits, range.end, {}, begin)};
       if (pieces[i].first_text == kNoText) {
-        units.push_back({std::string(piece)});
+        units.push_back({Edited(source_, range, own)});
+      } else if (is_markdown && !own.empty()) {
+        // A repeated heading goes with its numbered anchor, which stays if the piece is changed.
+        units.push_back({.line = lines.LineAt(pieces[i].first_text),
+                         .write = [this, piece, sent = Edited(source_, range, own)](Desk& desk) {
+                           const std::string translation = Write(desk, sent);
+                           return translation == sent ? std::string(piece) : translation;
+                         }});
       } else {
         units.push_back({.line = lines.LineAt(pieces[i].first_text),
                          .write = [this, piece](Desk& desk) { return Write(desk, piece); }});
@@ -215,6 +277,7 @@ class DocumentReader : public Reader {
     return std::string(piece);
   }
 
+  const Job& job_;
   Input& input_;
   const Format format_;
   std::string source_;
@@ -226,15 +289,15 @@ class DocumentReader : public Reader {
 std::unique_ptr<Reader> ReadPlain(Job& job) { return std::make_unique<PlainReader>(job); }
 
 std::unique_ptr<Reader> ReadHtml(Job& job) {
-  return std::make_unique<DocumentReader>(*job.input, Format::kHtml);
+  return std::make_unique<DocumentReader>(job, Format::kHtml);
 }
 
 std::unique_ptr<Reader> ReadXml(Job& job) {
-  return std::make_unique<DocumentReader>(*job.input, Format::kXml);
+  return std::make_unique<DocumentReader>(job, Format::kXml);
 }
 
 std::unique_ptr<Reader> ReadMarkdown(Job& job) {
-  return std::make_unique<DocumentReader>(*job.input, Format::kMarkdown);
+  return std::make_unique<DocumentReader>(job, Format::kMarkdown);
 }
 
 }  // namespace tercuman::client::files

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "engine/text/front_matter.h"
 #include "engine/text/markdown.h"
 #include "engine/text/markdown_inline.h"
 #include "engine/text/markup.h"
@@ -15,7 +16,9 @@ namespace tercuman::text {
 namespace {
 
 void ScanRegion(const Region& region, Scan& scan) {
-  if (region.syntax.format == Format::kMarkdown) {
+  if (region.syntax.is_scalar()) {
+    ScanScalar(region, scan);
+  } else if (region.syntax.format == Format::kMarkdown) {
     if (region.syntax.depth == 0) {
       ScanMarkdown(region, scan);
     } else {
@@ -34,8 +37,7 @@ void ScanRegion(const Region& region, Scan& scan) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Sentence>> ReadDocument(std::string_view source,
-                                                   const DocumentOptions& options) {
+absl::StatusOr<Document> ReadDocument(std::string_view source, const DocumentOptions& options) {
   std::vector<Sentence> sentences;
   Scan scan = {source,
                [&](const Passage& passage) {
@@ -57,7 +59,8 @@ absl::StatusOr<std::vector<Sentence>> ReadDocument(std::string_view source,
   }
   const auto begin = [](const Sentence& sentence) { return sentence.source.begin; };
   if (!std::ranges::is_sorted(sentences, {}, begin)) std::ranges::sort(sentences, {}, begin);
-  return sentences;
+  std::ranges::sort(scan.edits, {}, [](const Edit& edit) { return edit.source.begin; });
+  return Document{std::move(sentences), std::move(scan.edits)};
 }
 
 }  // namespace tercuman::text

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "engine/text/edit.h"
 #include "engine/text/format.h"
 #include "engine/text/passage.h"
 #include "engine/text/protect.h"
@@ -22,9 +23,14 @@ struct DocumentOptions {
   size_t max_sentences = -1;  // Reading stops at one more than this.
 };
 
-// The sentences of `source`, by where they begin. Whatever lies outside them is copied. Two are
-// apart, or one lies inside a mark or span of the other. Time is linear.
-absl::StatusOr<std::vector<Sentence>> ReadDocument(std::string_view source,
-                                                   const DocumentOptions& options);
+// Whatever lies outside a text's sentences and edits is copied.
+struct Document {
+  // By where they begin. Two are apart, or one lies inside a mark or span of the other.
+  std::vector<Sentence> sentences;
+  std::vector<Edit> edits;  // Likewise in order.
+};
+
+// Time is linear.
+absl::StatusOr<Document> ReadDocument(std::string_view source, const DocumentOptions& options);
 
 }  // namespace tercuman::text

@@ -29,6 +29,13 @@ std::string_view Escaper::EntityFor(char32_t c) const {
   return c == ' ' && unquoted ? "&#32;" : "";
 }
 
+// A bare value will have double quotation marks. TOML's single ones have no escape.
+std::string_view Escaper::EscapeInScalar(char32_t c) const {
+  if (!syntax_.is_scalar() || syntax_.quote == 0) return "";
+  if (syntax_.quote != '\'') return c == '"' ? "\\\"" : c == '\\' ? "\\\\" : "";
+  return c != '\'' ? "" : syntax_.container == Container::kYaml ? "''" : "’";
+}
+
 // In Markdown.
 bool Escaper::NeedsBackslash(std::string_view text, size_t at, Neighbours neighbours) const {
   const char c = text[at];
@@ -49,7 +56,8 @@ bool Escaper::NeedsBackslash(std::string_view text, size_t at, Neighbours neighb
 }
 
 std::string Escaper::Escape(std::string_view text, Range part, Neighbours neighbours) const {
-  if (syntax_.format == Format::kPlain && !syntax_.in_message && spellings_.empty()) {
+  if (syntax_.format == Format::kPlain && !syntax_.in_message && !syntax_.is_scalar() &&
+      spellings_.empty()) {
     return std::string(part.In(text));
   }
   const bool is_markup = syntax_.format == Format::kHtml || syntax_.format == Format::kXml;
@@ -60,6 +68,8 @@ std::string Escaper::Escape(std::string_view text, Range part, Neighbours neighb
     if (syntax_.in_message && IsAmong(c, U"{}#")) continue;  // The source's own are spans.
     if (const auto found = spellings_.find(c); found != spellings_.end()) {
       escaped += found->second;
+    } else if (!EscapeInScalar(c).empty()) {
+      escaped += EscapeInScalar(c);
     } else if (is_markup && !EntityFor(c).empty()) {
       escaped += EntityFor(c);
     } else if (syntax_.format == Format::kMarkdown && c < 0x80 &&

@@ -25,6 +25,7 @@ class Escaper {
  private:
   bool NeedsBackslash(std::string_view text, size_t at, Neighbours neighbours) const;
   std::string_view EntityFor(char32_t c) const;
+  std::string_view EscapeInScalar(char32_t c) const;
 
   Syntax syntax_;
   bool begins_line_ = false;

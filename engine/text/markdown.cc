@@ -3,9 +3,12 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "engine/text/anchors.h"
+#include "engine/text/front_matter.h"
 #include "engine/text/markdown_inline.h"
 #include "engine/text/markup.h"
 #include "engine/text/tags.h"
@@ -49,15 +52,22 @@ size_t DefinitionSize(std::string_view text) {
 class BlockScanner {
  public:
   BlockScanner(const Region& region, Scan& scan)
-      : syntax_(region.syntax), scan_(scan), source_(scan.source), tags_(source_, Format::kHtml) {}
+      : syntax_(region.syntax),
+        scan_(scan),
+        source_(scan.source),
+        tags_(source_, Format::kHtml, scan.languages) {}
 
   void Run() {
     next_ = absl::StartsWith(source_, "\uFEFF") ? 3 : 0;
-    SkipFrontMatter();
+    ReadFrontMatter();
     while (next_ < source_.size()) ReadLine();
     EndParagraph();
     // A link may come before its definition.
-    for (const Range range : inlines_) ScanMarkdownInline({range, syntax_}, labels_, scan_);
+    Anchors anchors;
+    for (const auto& [range, blank] : inlines_) {
+      const Range text = blank ? anchors.Add(range, *blank, labels_, scan_) : range;
+      ScanMarkdownInline({text, syntax_}, labels_, scan_);
+    }
   }
 
  private:
@@ -68,6 +78,11 @@ class BlockScanner {
     size_t quotes = 0;
     bool starts_item = false;
     bool indented = false;  // As far as code is.
+  };
+
+  struct Inline {
+    Range range;
+    std::optional<size_t> blank;  // Beside a heading.
   };
 
   // Without its line end.
@@ -86,13 +101,17 @@ class BlockScanner {
     return Trim(source_, line).In(source_);
   }
 
-  void SkipFrontMatter() {
+  void ReadFrontMatter() {
     const size_t begin = next_;
     const auto take = [&] { return absl::StripTrailingAsciiWhitespace(TakeLine().In(source_)); };
     const std::string_view fence = take();
     const bool has_keys = LineAt(next_).In(source_).find_first_of(":=") != source_.npos;
+    const size_t body = next_;
     while ((fence == "---" || fence == "+++") && has_keys && next_ < source_.size()) {
-      if (take() == fence) return;
+      const size_t end = next_;
+      if (take() != fence) continue;
+      ScanFrontMatter({body, end}, fence == "---" ? Container::kYaml : Container::kToml, scan_);
+      return;
     }
     next_ = begin;
   }
@@ -168,7 +187,11 @@ class BlockScanner {
       EndParagraph();
       AddHeading({line.content.begin + hashes, line.content.end});
     } else if (IsThematicBreak(text) || IsOnly(text, "=") || IsOnly(text, "-")) {
+      const bool underlines = !paragraph_.empty() && line.quotes == quotes_ &&
+                              (item_columns_.empty() || line.column >= item_columns_.back()) &&
+                              (IsOnly(text, "=") || IsOnly(text, "-"));
       EndParagraph();
+      if (underlines) MakeHeading(inlines_.back().range.end);
     } else if (absl::StrContains(text, '|') && NextLineIsTableRule()) {
       EndParagraph();
       in_table_ = true;
@@ -200,14 +223,21 @@ class BlockScanner {
   void AddHeading(Range range) {
     const size_t closing = SkipBackWhile(source_, range.end, [](char32_t c) { return c == '#'; });
     if (closing > range.begin && IsBlankAt(source_, closing - 1)) range.end = closing;
-    inlines_.push_back(Trim(source_, range));
+    inlines_.push_back({Trim(source_, range)});
+    MakeHeading(inlines_.back().range.begin - 1);
+  }
+
+  // Of the last inline text.
+  void MakeHeading(size_t blank) {
+    if (inlines_.back().range.empty() || !absl::ascii_isspace(source_[blank])) return;
+    inlines_.back().blank = blank;
   }
 
   void AddRow(Range row) {
     size_t begin = row.begin;
     for (size_t at = row.begin; at <= row.end; ++at) {
       if (at < row.end && (source_[at] != '|' || CharBefore(source_, at) == '\\')) continue;
-      inlines_.push_back(Trim(source_, {begin, at}));
+      inlines_.push_back({Trim(source_, {begin, at})});
       begin = at + 1;
     }
   }
@@ -229,11 +259,14 @@ class BlockScanner {
     if (indents && (item_columns_.empty() || item_columns_.back() <= line.column)) {
       item_columns_.push_back(line.column + kCodeIndent);
     }
-    if (title.empty()) return true;
-    scan_.regions.push_back(
-        {Range{0, title.size()}.Shifted(title.data() - source_.data()),
-         {.format = Format::kMarkdown, .quote = indents ? '"' : '\0', .depth = 1}});
+    QueueTitle(title, indents ? '"' : '\0');
     return true;
+  }
+
+  void QueueTitle(std::string_view title, char quote) {
+    if (title.empty()) return;
+    scan_.regions.push_back({Range{0, title.size()}.Shifted(title.data() - source_.data()),
+                             {.format = Format::kMarkdown, .quote = quote, .depth = 1}});
   }
 
   // A footnote's definition is a paragraph, so only its label is taken off `content`.
@@ -253,10 +286,12 @@ class BlockScanner {
     labels_.insert(LinkLabel(text.substr(1, size - 3)));
     // The address and the title may each be on a line of its own.
     if (rest.empty() && !WithoutQuotes(LineAt(next_)).empty()) TakeLine();
-    const std::string_view title = WithoutQuotes(LineAt(next_));
-    if (space == rest.npos && title.size() > 1 && IsAmong(title.front(), U"\"'(") &&
+    const std::string_view title = space == rest.npos ? WithoutQuotes(LineAt(next_))
+                                                      : Trim(rest, {space, rest.size()}).In(rest);
+    if (title.size() > 1 && IsAmong(title.front(), U"\"'(") &&
         title.back() == (title.front() == '(' ? ')' : title.front())) {
-      TakeLine();
+      QueueTitle(title.substr(1, title.size() - 2), title.back());
+      if (space == rest.npos) TakeLine();
     }
     return true;
   }
@@ -283,7 +318,7 @@ class BlockScanner {
   }
 
   void EndParagraph() {
-    if (!paragraph_.empty()) inlines_.push_back(paragraph_);
+    if (!paragraph_.empty()) inlines_.push_back({paragraph_});
     paragraph_ = {};
     in_table_ = false;
   }
@@ -300,7 +335,7 @@ class BlockScanner {
   std::vector<size_t> item_columns_;  // Where the content of each open list item begins.
   bool in_table_ = false;
 
-  std::vector<Range> inlines_;
+  std::vector<Inline> inlines_;
   LinkLabels labels_;
 };
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "engine/text/patterns.h"
 #include "engine/text/tags.h"
 
@@ -27,7 +28,7 @@ struct Item {
   Range alt;         // Of an image.
   Tag::Label title;  // Of an image or a link.
   size_t tag = 0;    // Into the scanner's tags.
-  Span::Kind span = Span::Kind::kLiteral;
+  Range label;       // Of a link or an image whose text is its label.
 };
 
 // What follows a link's text: "(address "title")".
@@ -153,7 +154,7 @@ class InlineScanner {
         labels_(labels),
         scan_(scan),
         source_(scan.source.substr(0, region.range.end)),
-        reader_(source_, Format::kHtml),
+        reader_(source_, Format::kHtml, scan.languages),
         writer_(scan, region) {}
 
   void Run() {
@@ -242,16 +243,13 @@ class InlineScanner {
     }
     std::optional<Tag> tag = reader_.At(at);
     if (!tag) return at + 1;
-    if (tag->opaque) {
-      const size_t closer = tag->kind == Tag::Kind::kStart ? reader_.FindEndTag(*tag) : at;
-      const size_t end = closer == at ? tag->range.end : source_.find('>', closer) + 1;
-      items_.push_back({.kind = Item::Kind::kLiteral,
-                        .range = {at, end == 0 ? source_.size() : end},
-                        .span = tag->span});
-      return items_.back().range.end;
+    Range range = tag->range;
+    if (tag->opaque && tag->kind == Tag::Kind::kStart) {
+      range.end = std::min(source_.find('>', reader_.FindEndTag(*tag)), source_.size() - 1) + 1;
     }
-    items_.push_back({.kind = Item::Kind::kTag, .range = tag->range, .tag = tags_.size()});
-    return tags_.emplace_back(*std::move(tag)).range.end;
+    items_.push_back({.kind = Item::Kind::kTag, .range = range, .tag = tags_.size()});
+    tags_.push_back(*std::move(tag));
+    return range.end;
   }
 
   size_t ReadCloseBracket(size_t at) {
@@ -268,19 +266,47 @@ class InlineScanner {
     const bool is_image = open > region_.range.begin && source_[open - 1] == '!' &&
                           (index == 0 || items_[index - 1].range.end < open);
 
-    // Where the text is also the label, translating it would break the link.
-    if (destination.end == 0 ? IsLabel(inside.In(source_)) : Range{at, end}.In(source_) == "][]") {
+    const std::string_view text = inside.In(source_);
+    const bool is_label =
+        destination.end == 0 ? IsLabel(text) : Range{at, end}.In(source_) == "][]";
+    if (is_label && !CanRepeat(text)) {
       items_.resize(index);
       return Add(Item::Kind::kLiteral, {is_image ? open - 1 : open, end});
     }
-    if (is_image && destination.end > 0) {
+    if (is_image && (destination.end > 0 || is_label)) {
       items_.resize(index);
       items_.push_back({Item::Kind::kImage, {open - 1, end}, inside, destination.title});
     } else {
       items_[index] = {Item::Kind::kOpen, {open, open + 1}};
       items_.push_back({Item::Kind::kClose, {at, end}, {}, destination.title});
     }
+    if (is_label) items_.back().label = inside;
     return end;
+  }
+
+  // Whether a label is words, which can be written again after their translation.
+  static bool CanRepeat(std::string_view label) {
+    return label.size() <= kLongestLabel && HasLetter(label) && !IsAmong(label[0], U"^!") &&
+           label.find_first_of("[]>") == label.npos;
+  }
+
+  // "[guide]" and "[guide][]" become "[Anleitung][guide]".
+  void KeepLabel(const Item& item) {
+    std::string label(item.label.In(source_));
+    std::ranges::replace_if(label, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    writer_.AddEdit({.source = {item.label.end, item.range.end},
+                     .text = absl::StrCat("][", label, "]"),
+                     .cause = item.label,
+                     .unless_after = {item.label.begin - 1, item.label.end}});
+  }
+
+  void AddTag(const Tag& tag, Range range) {
+    QueueInside(tag, source_.size(), reader_, writer_);
+    if (tag.opaque) {
+      writer_.AddSpan(range, tag.span);
+    } else {
+      WriteTag(tag, reader_, writer_);
+    }
   }
 
   bool IsLabel(std::string_view text) const {
@@ -292,16 +318,17 @@ class InlineScanner {
   void Write(const Item& item) {
     if (!item.title.value.empty())
       writer_.AddInner(item.title.value, Format::kMarkdown, item.title.quote);
+    if (!item.label.empty()) KeepLabel(item);
     switch (item.kind) {
       case Item::Kind::kEscape:
         return writer_.AddCharacter(item.range, source_[item.range.begin + 1]);
       case Item::Kind::kLiteral:
-        return writer_.AddSpan(item.range, item.span);
+        return writer_.AddSpan(item.range, Span::Kind::kLiteral);
       case Item::Kind::kImage:
         writer_.AddInner(item.alt, Format::kMarkdown, 0);
         return writer_.AddSpan(item.range, Span::Kind::kDecoration);
       case Item::Kind::kTag:
-        return WriteTag(tags_[item.tag], reader_, writer_);
+        return AddTag(tags_[item.tag], item.range);
       case Item::Kind::kSoftBreak:
         return writer_.AddCharacter(item.range, ' ');
       case Item::Kind::kHardBreak:

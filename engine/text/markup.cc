@@ -25,7 +25,7 @@ class MarkupScanner {
   MarkupScanner(const Region& region, Scan& scan)
       : region_(region),
         source_(scan.source.substr(0, region.range.end)),
-        reader_(source_, region.syntax.format),
+        reader_(source_, region.syntax.format, scan.languages),
         writer_(scan, region) {}
 
   void Run() {
@@ -104,6 +104,9 @@ class MarkupScanner {
   size_t AddTag(size_t index) {
     const Element& element = elements_[index];
     const Tag& tag = element.tag;
+    // In Markdown, an element may go on beyond the region.
+    const size_t end = element.partner == kNone ? kNone : elements_[element.partner].tag.range.end;
+    QueueInside(tag, end, reader_, writer_);
     if (tag.opaque) {
       const Range whole = {tag.range.begin, EndOfElement(index)};
       if (!tag.block) {

@@ -16,13 +16,19 @@ struct Languages {
   std::string_view target;
 };
 
+// What holds text of some format, and has rules of its own for what may be written in it.
+enum class Container : char { kNone, kCdata, kYaml, kToml };
+
 // The syntax around a stretch of text, which says how it is read and how its translation is
 // escaped.
 struct Syntax {
   Format format = Format::kPlain;
-  char quote = 0;           // In an attribute or a link title, what ends it: ' ' if it is unquoted.
+  char quote = 0;           // What ends an attribute, link title or scalar: ' ' if it is unquoted.
   bool in_message = false;  // In a branch of an ICU message.
   int depth = 0;            // How many attributes, images and messages it lies in.
+  Container container = Container::kNone;
+
+  bool is_scalar() const { return container == Container::kYaml || container == Container::kToml; }
 };
 
 // Something that the model does not translate. It is one kObject in its passage's text.

@@ -141,7 +141,7 @@ void PassageWriter::AddMark(Range source, Mark::Kind kind, Range name) {
 
 void PassageWriter::AddWrap(const Wrap& wrap) {
   passage_.marks.push_back({passage_.text.size(), Mark::Kind::kWrap, wrap.gap});
-  if (wrap.is_space) Append(wrap.gap, " ");
+  if (wrap.is_space && !passage_.text.ends_with(' ')) Append(wrap.gap, " ");
 }
 
 void PassageWriter::AddLineEnd(Range source) {
@@ -160,7 +160,13 @@ void PassageWriter::EndPassage() {
 
 void PassageWriter::AddInner(Range range, Format format, char quote, bool is_branch) {
   const Syntax& outer = region_.syntax;
-  scan_.regions.push_back({range, {format, quote, outer.in_message || is_branch, outer.depth + 1}});
+  scan_.regions.push_back(
+      {range, {format, quote, outer.in_message || is_branch, outer.depth + 1, outer.container}});
+}
+
+void PassageWriter::AddSection(Range range, Format format) {
+  AddInner(range, format, 0);
+  scan_.regions.back().syntax.container = Container::kCdata;
 }
 
 void PassageWriter::Append(Range source, std::string_view text) {

@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "engine/text/edit.h"
 #include "engine/text/messages.h"
 #include "engine/text/passage.h"
 #include "engine/text/wraps.h"
@@ -25,6 +27,8 @@ struct Scan {
 
   // Still to be read. A scanner adds those that it finds inside its own, so none recurses.
   std::vector<Region> regions;
+
+  std::vector<Edit> edits;
 };
 
 // Turns what a scanner finds in a region, in order, into passages.
@@ -49,6 +53,9 @@ class PassageWriter {
 
   // Queues text that lies inside a mark or span, such as an attribute's value.
   void AddInner(Range range, Format format, char quote, bool is_branch = false);
+  void AddSection(Range range, Format format);  // Of CDATA.
+
+  void AddEdit(Edit edit) { scan_.edits.push_back(std::move(edit)); }
 
  private:
   // Each returns where it stopped: at `at` if it found nothing.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_replace.h"
 #include "engine/text/escape.h"
 #include "engine/text/placement.h"
 
@@ -105,6 +106,23 @@ class Writer {
   std::vector<std::pair<Range, Range>> aligned_;  // Its words, and their origins.
 };
 
+// Puts a space in each "]>" that the translation has made, since "]]>" would end a CDATA section.
+void KeepSectionOpen(std::string_view source, size_t begin, Rendering& rendering) {
+  std::vector<Fragment> fragments;
+  char32_t last = CharBefore(source, begin);
+  for (Fragment& fragment : rendering.fragments) {
+    absl::StrReplaceAll({{"]>", "] >"}}, &fragment.text);
+    const std::string_view text =
+        fragment.text.empty() ? fragment.copied.In(source) : std::string_view(fragment.text);
+    if (text.empty()) continue;
+    if (last == ']' && text.starts_with('>')) fragments.push_back({" "});
+    last = CharBefore(text, text.size());
+    fragments.push_back(std::move(fragment));
+  }
+  if (last == ']' && CharAt(source, rendering.source_end) == '>') fragments.push_back({" "});
+  rendering.fragments = std::move(fragments);
+}
+
 }  // namespace
 
 Rendering Render(const Sentence& sentence, std::string_view source, const Draft& draft,
@@ -123,12 +141,16 @@ Rendering Render(const Sentence& sentence, std::string_view source, const Draft&
     }
   }
   rendering.fragments = Writer(sentence, source, align).Write(draft, placement);
+  rendering.changed = true;
 
   const bool ends_unspaced = !draft.empty() && IsUnspaced(CharAt(draft.back().text, 0));
   const bool ended_unspaced = IsUnspaced(CharBefore(sentence.text, sentence.text.size()));
   if (ends_unspaced && !ended_unspaced) rendering.source_end += sentence.spaces_after;
   if (ended_unspaced && !ends_unspaced && sentence.touches_next)
     rendering.fragments.push_back({" "});
+  if (sentence.syntax.container == Container::kCdata) {
+    KeepSectionOpen(source, sentence.source.begin, rendering);
+  }
   return rendering;
 }
 

@@ -21,6 +21,7 @@ struct Rendering {
   std::vector<Fragment> fragments;
   size_t source_end = 0;  // It replaces the source from its sentence's beginning to here.
   WarningSet warnings;
+  bool changed = false;  // It is not the sentence's own bytes.
 };
 
 // A draft that says what the sentence says keeps the sentence's bytes. With `align`, each word is

@@ -1,10 +1,13 @@
 #include "engine/text/tags.h"
 
+#include <re2/re2.h>
+
 #include <string>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
+#include "engine/text/attributes.h"
 
 namespace tercuman::text {
 namespace {
@@ -22,6 +25,8 @@ constexpr std::string_view kBlock =
     " ul xmp ";
 constexpr std::string_view kPhrasing = " b i u em strong span sub sup ";
 
+constexpr std::string_view kSectionStart = "<![CDATA[";
+
 bool IsTagSpace(char32_t c) { return c < 0x80 && absl::ascii_isspace(c); }
 bool IsNameChar(char32_t c) { return !IsTagSpace(c) && c != '/' && c != '>' && c != '<'; }
 
@@ -29,6 +34,23 @@ bool IsNameChar(char32_t c) { return !IsTagSpace(c) && c != '/' && c != '>' && c
 bool BeginsWithIndex(std::string_view content) {
   const size_t end = SkipWhile(content, 0, [](char32_t c) { return c != '<' && !IsLetter(c); });
   return end > 0 && content.substr(end, 2) == "</";
+}
+
+// The format of a CDATA section's text, or nothing if it is code or data.
+std::optional<Format> FormatOfSection(std::string_view text) {
+  static const LazyRE2 kData = {
+      R"(^\s*(?:<\?|[\[{]\s*["{\[]|\w:\d+:|#!|#include|\$ |select )|)"
+      R"(^\s*(?:SELECT|INSERT|UPDATE|DELETE|CREATE)\b(?s:.*)\b(?:FROM|INTO|SET|TABLE)\b)"};
+  static const LazyRE2 kHtml = {
+      R"((?i)</(?:[abipu]|h\d|em|strong|span|div|li|td|font|blockquote|code|pre)>|)"
+      R"(<(?:p|br|img)[\s/>])"};
+  static const LazyRE2 kCode = {
+      R"(\)\s*\{|\w\(.*\);|[=!]=|&&|\|\||=>|\s[<>]?=\s|\w [<>] \w+\W*\z|[;{]\s*\}|</\w|/>)"};
+  static const LazyRE2 kEntity = {R"(&#?\w+;)"};
+  if (!HasLetter(text) || RE2::PartialMatch(text, *kData)) return std::nullopt;
+  if (RE2::PartialMatch(text, *kHtml)) return Format::kHtml;
+  if (RE2::PartialMatch(text, *kCode)) return std::nullopt;
+  return RE2::PartialMatch(text, *kEntity) ? Format::kHtml : Format::kPlain;
 }
 
 // A tag with no content is a line break, a word or a point, by what it is and what it touches.
@@ -68,7 +90,8 @@ std::optional<Tag> TagReader::At(size_t offset) {
   if (!named) return std::nullopt;
   size_t at = SkipWhile(source_, begin, IsNameChar);
   tag.name = {begin, at};
-  if (!ReadAttributes(at, tag)) {
+  std::vector<Attribute> attributes;
+  if (!ReadAttributes(at, tag, attributes)) {
     text_until_ = at;
     return std::nullopt;
   }
@@ -81,18 +104,20 @@ std::optional<Tag> TagReader::At(size_t offset) {
   if (IsNamed(tag, " svg ") || (is_index && !IsWordChar(CharBefore(source_, offset)))) {
     tag.span = Span::Kind::kDecoration;
   }
-  tag.opaque = tag.kind != Tag::Kind::kEnd && (tag.opaque || is_index || IsNamed(tag, kCode));
+  tag.opaque = tag.kind != Tag::Kind::kEnd && (is_index || IsNamed(tag, kCode));
   tag.block = IsNamed(tag, kBlock) && !(format_ == Format::kXml && IsNamed(tag, " link "));
   tag.phrasing = IsNamed(tag, kPhrasing);
+  tag.is_root = std::exchange(in_prolog_, false) || IsNamed(tag, " html body ");
+  if (tag.kind != Tag::Kind::kEnd) ApplyAttributes(attributes, *this, tag);
   return tag;
 }
 
-std::optional<Tag> TagReader::ReadOther(size_t offset) const {
+std::optional<Tag> TagReader::ReadOther(size_t offset) {
   const std::string_view rest = source_.substr(offset);
   std::string_view closer = ">";
   if (rest.starts_with("<!--")) {
     closer = "-->";
-  } else if (rest.starts_with("<![CDATA[")) {
+  } else if (rest.starts_with(kSectionStart)) {
     closer = "]]>";
   } else if (rest.starts_with("<?")) {
     closer = "?>";
@@ -102,11 +127,21 @@ std::optional<Tag> TagReader::ReadOther(size_t offset) const {
   }
   const size_t found = rest.find(closer, 2);
   const size_t size = found == rest.npos ? rest.size() : found + closer.size();
-  return Tag{Tag::Kind::kOther, {offset, offset + size}};
+  Tag tag = {Tag::Kind::kOther, {offset, offset + size}};
+  if (format_ != Format::kXml) return tag;
+  in_prolog_ |= rest.starts_with("<?xml ") || rest.starts_with("<!DOCTYPE");
+  if (rest.starts_with(kSectionStart) && found != rest.npos) {
+    const Range text = {kSectionStart.size(), found};
+    if (const std::optional<Format> format = FormatOfSection(text.In(rest))) {
+      tag.labels = {{text.Shifted(offset)}};
+      tag.section = *format;
+    }
+  }
+  return tag;
 }
 
 // Leaves `at` after the tag, or where it turned out not to be one.
-bool TagReader::ReadAttributes(size_t& at, Tag& tag) const {
+bool TagReader::ReadAttributes(size_t& at, Tag& tag, std::vector<Attribute>& attributes) const {
   while (true) {
     const size_t before = at;
     at = SkipWhile(source_, at, [](char32_t c) { return IsTagSpace(c) || c == '/'; });
@@ -133,23 +168,7 @@ bool TagReader::ReadAttributes(size_t& at, Tag& tag) const {
                      SkipWhile(source_, at, [](char32_t c) { return IsNameChar(c) || c == '/'; })};
       at = label.value.end;
     }
-    NoteAttribute(name, label, tag);
-  }
-}
-
-void TagReader::NoteAttribute(Range name, Tag::Label label, Tag& tag) const {
-  const std::string key = absl::AsciiStrToLower(name.In(source_));
-  const std::string_view value = label.value.In(source_);
-  if (key == "alt" || key == "title") tag.labels.push_back(label);
-  if (key == "translate" || key == "its:translate")
-    tag.opaque |= absl::EqualsIgnoreCase(value, "no");
-  if (key == "translatable") tag.opaque |= value == "false";
-  if (key != "class") return;
-  for (const std::string_view word : absl::StrSplit(value, absl::ByAsciiWhitespace())) {
-    // In these fonts a word is the name of an icon.
-    const bool is_icon = word.starts_with("material-icons") || word.starts_with("material-symbols");
-    if (is_icon) tag.span = Span::Kind::kDecoration;
-    tag.opaque |= is_icon || word == "notranslate";
+    attributes.push_back({absl::AsciiStrToLower(name.In(source_)), label.value, label.quote});
   }
 }
 
@@ -173,13 +192,27 @@ bool TagReader::IsNamed(const Tag& tag, std::string_view list) const {
   return IsListed(list, absl::AsciiStrToLower(tag.name.In(source_)));
 }
 
+void QueueInside(const Tag& tag, size_t end, const TagReader& reader, PassageWriter& writer) {
+  for (const Tag::Label& label : tag.labels) {
+    if (tag.kind == Tag::Kind::kOther) {
+      writer.AddSection(label.value, tag.section);
+    } else {
+      writer.AddInner(label.value, reader.format(), label.quote);
+    }
+  }
+  for (Edit edit : tag.edits) {
+    edit.cause = {tag.range.begin, tag.kind == Tag::Kind::kEmpty ? tag.range.end : end};
+    writer.AddEdit(std::move(edit));
+  }
+}
+
 void WriteTag(const Tag& tag, const TagReader& reader, PassageWriter& writer) {
-  for (const Tag::Label& label : tag.labels)
-    writer.AddInner(label.value, reader.format(), label.quote);
   if (tag.block) {
     writer.EndPassage();
   } else if (tag.kind == Tag::Kind::kEmpty) {
     WriteEmptyTag(tag, reader, writer);
+  } else if (tag.kind == Tag::Kind::kOther && !tag.labels.empty()) {
+    writer.AddSpan(tag.range, Span::Kind::kLiteral);
   } else if (tag.kind == Tag::Kind::kOther) {
     writer.AddMark(tag.range, Mark::Kind::kPoint);
   } else {

@@ -172,9 +172,9 @@ Record Split(std::string_view source, std::string_view language) {
 Record Wraps(std::string_view source, std::string_view language) {
   const text::Terms terms{std::string(language)};
   const text::Knows knows = [](char32_t) { return true; };
-  const auto sentences = text::ReadDocument(source, {Format::kPlain, {language}, terms, knows});
+  const auto document = text::ReadDocument(source, {Format::kPlain, {language}, terms, knows});
   Record offsets;
-  for (const text::Sentence& sentence : sentences.value()) {
+  for (const text::Sentence& sentence : document.value().sentences) {
     for (size_t at = sentence.source.begin; at < sentence.source.end; ++at) {
       if (source[at] == '\n') offsets.push_back(absl::StrCat(at));
     }

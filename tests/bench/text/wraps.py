@@ -4,6 +4,7 @@ import argparse
 import re
 import textwrap
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from tests.bench.text import probe
@@ -18,7 +19,7 @@ def joined(texts: Sequence[str], language: str) -> list[set[int]]:
 
 def apart(lines: Sequence[str], language: str) -> str:
     """Each two neighbours are a text, so that no other line can show that they are not wrapped."""
-    pairs = [f"{a}\n{b}" for a, b in zip(lines, lines[1:], strict=False)]
+    pairs = [f"{a}\n{b}" for a, b in pairwise(lines)]
     whole, *found = joined(["\n".join(lines), *pairs], language)
     return f"{len(whole)} / {sum(map(len, found))}"
 
@@ -45,7 +46,7 @@ def share(wanted: Sequence[set[int]], found: Sequence[set[int]]) -> str:
 
 
 def prose(paths: Sequence[Path]) -> None:
-    """A line end counts as inside a sentence if a letter or comma precedes it, and a word follows."""
+    """A line end between a letter or comma and a word is taken to lie inside a sentence."""
     texts = [path.read_text() for path in paths]
     inside = re.compile(rb"[A-Za-z,] *(\n)[ \t]*[A-Za-z]{2}")
     wanted = [{m.start(1) for m in inside.finditer(text.encode())} for text in texts]

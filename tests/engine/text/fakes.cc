@@ -82,7 +82,7 @@ std::shared_ptr<const LoadedModel> FakeModel(int max_positions) {
   model.architecture.max_positions = max_positions;
   model.architecture.end_token = kEnd;
   for (const auto& [from, to] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"en", "de"}, {"en", "fr"}, {"en", "zh"}, {"zh", "en"}, {"tr", "en"}}) {
+           {"en", "de"}, {"en", "fr"}, {"en", "zh"}, {"zh", "en"}, {"tr", "en"}, {"en", "ar"}}) {
     const auto prefix = static_cast<int32_t>(kFirstDirection + model.directions.size());
     model.directions.push_back({from, to, {prefix}, {kEnd}});
   }

@@ -13,8 +13,9 @@
 
 namespace tercuman {
 
-// A model with the directions en-de, en-fr, en-zh, zh-en and tr-en, and no weights. Its tokenizer
-// has a token for each word and mark. It lacks "Ł", "Ä", "Ö", "<", braces and all above U+FFFF.
+// A model with the directions en-de, en-fr, en-zh, zh-en, tr-en and en-ar, and no weights. Its
+// tokenizer has a token for each word and mark. It lacks "Ł", "Ä", "Ö", "<", braces and all above
+// U+FFFF.
 std::shared_ptr<const LoadedModel> FakeModel(int max_positions = 512);
 
 // What the fake model makes of `text`: words are rotated by 13 letters, unless they hold a digit.

@@ -8,6 +8,7 @@
 #include <future>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "engine/batching/scheduler.h"
 #include "engine/text/unicode.h"
 #include "engine/translator.h"
@@ -75,6 +76,14 @@ TEST_F(RealTextTest, NoSentenceOrWhitespaceIsLost) {
   const Request abbreviated =
       Ask({"See fig. 3 for approx. 2.5 kg of parts, e.g. bolts. Then stop."});
   EXPECT_EQ(translator_->Translate(abbreviated).value().usage.sentences, 2);
+}
+
+TEST_F(RealTextTest, AHardWrappedSentenceIsTranslatedWhole) {
+  const std::string first = "We have sent the parcel that you ordered last week to our new";
+  const std::string wrapped = T("> " + first + "\r\n> office in the old town.");
+  EXPECT_EQ(Count(wrapped, "\r\n> "), 1);
+  EXPECT_EQ(absl::StrReplaceAll(wrapped, {{"\r\n> ", " "}}),
+            "> " + T(first + " office in the old town."));
 }
 
 TEST_F(RealTextTest, NothingIsInvented) {

@@ -22,7 +22,9 @@ std::string FindLost(const std::string& text, Format format, const std::string& 
   // Which neighbours share a span depends on the characters that the model lacks.
   static Alphabet alphabet;
   const text::Knows knows = [](char32_t c) { return alphabet.Knows(*SharedModel()->tokenizer, c); };
-  const auto sentences = text::ReadDocument(text, {format, {"en", "de"}, terms, knows}).value();
+  const text::Document document =
+      text::ReadDocument(text, {format, {"en", "de"}, terms, knows}).value();
+  const std::vector<text::Sentence>& sentences = document.sentences;
   for (size_t i = 0; i < sentences.size(); ++i) {
     const text::Sentence& sentence = sentences[i];
     if (i + 1 < sentences.size() && sentences[i + 1].source.begin < sentence.source.end) {
@@ -37,6 +39,8 @@ std::string FindLost(const std::string& text, Format format, const std::string& 
       if (mark.kind != text::Mark::Kind::kSpace) kept.push_back(mark.source);
     }
     for (const text::Range range : kept) {
+      const auto changes = [&](const text::Edit& edit) { return range.Overlaps(edit.source); };
+      if (std::ranges::any_of(document.edits, changes)) continue;
       if (translation.find(range.In(text)) == std::string::npos)
         return "lost " + std::string(range.In(text));
     }

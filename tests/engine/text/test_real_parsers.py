@@ -4,11 +4,14 @@ The model is text_probe's stand-in, which reverses each sentence's tokens.
 """
 
 import random
+import re
+import tomllib
 from collections import Counter
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 from markdown_it import MarkdownIt
 
 from tests.bench.text import probe
@@ -25,13 +28,23 @@ INLINE = {
         "{}<br>",
         "{} <!-- <b> -->",
     ],
-    "xml": ["<g id='1'>{}</g>", "<ph>{}</ph>", "{} <x/>", "{} &amp; &lt;", "{} <![CDATA[<]]>"],
+    "xml": [
+        "<g id='1'>{}</g>",
+        "<ph>{}</ph>",
+        "{} <x/>",
+        "{} &amp; &lt;",
+        "{} <![CDATA[<]]>",
+        "<![CDATA[> {} ]] red]]>",
+        "<![CDATA[<p>{} &amp; old</p>]]>",
+    ],
     "markdown": [
         "**{}**",
         "*{}*",
         "~~{}~~",
         '[{}](/a_(b) "the house")',
         "{} ![red house](a.png)",
+        "{} [green time]",
+        "{} [green time][]",
         "{} `a * b`",
         "{} <http://a.org>",
         "{} \\* 1. \\[",
@@ -62,7 +75,10 @@ def document(text_format, seed):
         forms = rng.choices(INLINE[text_format], k=rng.randint(0, 3))
         return " ".join([words(), *(f"{form.format(words())} {words()}" for form in forms)])
 
-    return "\n\n".join(block.format(sentence()) for block in rng.sample(BLOCKS[text_format], 2))
+    blocks = [block.format(sentence()) for block in rng.sample(BLOCKS[text_format], 2)]
+    if text_format == "markdown":
+        blocks.append('[green time]: /t "old water"')
+    return "\n\n".join(blocks)
 
 
 class Outline(HTMLParser):
@@ -96,6 +112,7 @@ def outline(text_format, text):
         return Counter((e.tag, child.tag, *child.items()) for e in root.iter() for child in e)
     if text_format == "markdown":
         text = MarkdownIt().enable(["table", "strikethrough"]).render(text)
+        text = re.sub(r'(?<=<h2>)<a id="[\w-]+"></a>', "", text)
     parser = Outline()
     parser.feed(text)
     parser.close()
@@ -109,3 +126,33 @@ def test_a_translation_has_the_markup_of_its_source(text_format):
     for source, output in zip(sources, outputs, strict=True):
         assert outline(text_format, output.text) == outline(text_format, source), output.text
     assert sum(o.text != s for s, o in zip(sources, outputs, strict=True)) > 290
+
+
+@pytest.mark.parametrize(
+    ("fence", "entry"),
+    [
+        ("---", "title: red {} house"),
+        ("---", "title: the {}\n  old water # note"),
+        ("---", "title: 'it''s {} \\ red'"),
+        ("---", 'title: "caf\\u00e9 \\"{}\\" \\\\ red"'),
+        ("---", "title: >-\n  {}\n  old: water"),
+        ("---", "title: |\n  {}\n  old: water"),
+        ("+++", 'title = "the \\"{}\\" house"'),
+        ("+++", "title = 'the {} house'"),
+    ],
+)
+def test_front_matter_stays_valid(fence, entry):
+    rng = random.Random(0)
+    load = yaml.safe_load if fence == "---" else tomllib.loads
+    other = "slug: red" if fence == "---" else "slug = 'red'"
+    words = [*WORDS, "a:b", "-", "&", "*", "No", "{x}", "12", "Far."]
+    words += ['"', "\\", "'", "`a\\'\"`"] if "'" not in entry and '"' not in entry else []
+    values = [entry.format(" ".join(["is", *rng.choices(words, k=4)])) for _ in range(40)]
+    sources = [f"{fence}\n{value}\n{other}\n{fence}\n" for value in values]
+    outputs, _ = probe.translate(sources, ["--format=markdown", "--max_tokens=99"], "echo")
+    for source, output in zip(sources, outputs, strict=True):
+        before, after = (load(text.split(f"{fence}\n")[1]) for text in (source, output.text))
+        assert after == {"title": after["title"], "slug": "red"}
+        assert after["title"] != before["title"]
+        # The stand-in for the model drops no character, so one that is lost was badly escaped.
+        assert Counter("".join(before["title"].split())) <= Counter(after["title"]), output.text

@@ -30,20 +30,31 @@ Translation Translate(Request request, Behaviour behaviour = RotateWords) {
   return Respond(std::move(request), std::move(behaviour)).translations.at(0);
 }
 
-// `marked` is a text with what must be translated between ‹ and ›. The rest must be kept.
+// `marked` is a text with what must be translated between ‹ and ›. The rest must be kept, but for
+// each "⟦this→that⟧". A model that copies must change none of it.
 void ExpectTranslates(Format format, std::string_view marked, Request request = {}) {
   std::string expected;
   bool inside = false;
-  const std::string parted = absl::StrReplaceAll(marked, {{"›", "‹"}});
+  std::string source;
+  std::string parted;
+  const std::string edits = absl::StrReplaceAll(marked, {{"⟦", "→"}, {"⟧", "→"}, {"›", "‹"}});
+  int index = 0;
+  for (const std::string_view part : absl::StrSplit(edits, "→")) {
+    if (index % 3 != 2) source += part;
+    if (index++ % 3 != 1) parted += part;
+  }
   for (const std::string_view part : absl::StrSplit(parted, "‹")) {
     expected += inside ? Rotated(part) : std::string(part);
     inside = !inside;
   }
-  request.texts = {absl::StrReplaceAll(marked, {{"‹", ""}, {"›", ""}})};
+  request.texts = {absl::StrReplaceAll(source, {{"‹", ""}})};
   request.format = format;
   const Translation translation = Translate(request);
   EXPECT_EQ(translation.text, expected) << marked;
   EXPECT_THAT(translation.warnings, IsEmpty()) << marked;
+  if (source != parted) {
+    EXPECT_EQ(Translate(request, CopyWords).text, request.texts[0]);
+  }
 }
 
 // A model that says `text`, attending to the source's words in order.
@@ -290,12 +301,64 @@ TEST(MarkupTest, HtmlKeepsAllButItsText) {
 
 TEST(MarkupTest, AnXmlElementIsInlineOnlyBesideText) {
   const Response response = Respond({.texts = {"<?xml version=\"1.0\"?><r><n>Red</n><n>Click "
-                                               "<ui>Save</ui> now</n><![CDATA[a <b>]]></r>"},
+                                               "<ui>Save</ui> now</n><![CDATA[a < b]]></r>"},
                                      .format = Format::kXml});
   EXPECT_EQ(
       response.translations[0].text,
-      "<?xml version=\"1.0\"?><r><n>Erq</n><n>Pyvpx <ui>Fnir</ui> abj</n><![CDATA[a <b>]]></r>");
+      "<?xml version=\"1.0\"?><r><n>Erq</n><n>Pyvpx <ui>Fnir</ui> abj</n><![CDATA[a < b]]></r>");
   EXPECT_EQ(response.usage.sentences, 2);
+}
+
+TEST(MarkupTest, AttributesThatUsersSeeAreTranslated) {
+  for (const char* marked : {
+           "<input placeholder='‹Your name›' value=Anna><textarea "
+           "placeholder='‹Say›'>Hi</textarea>",
+           "<input value='‹Send›' TYPE=Submit><input type=submit name=go value=Save>",
+           "<optgroup label='‹Fruit›'><option label='‹Pear›' value=pear><x-y label=keep abbr=it>",
+           "<th abbr='‹Cost›' aria-label='‹Sort›' aria-labelledby=head "
+           "aria-live=polite>‹Price›</th>",
+           "<meta content='‹Our shop›' property=og:title><meta name=viewport content=width>",
+           "<meta name=keywords content='‹green tea›, ‹cups›'><style title=dark></style>",
+           "<svg aria-label='‹Logo›'></svg><input translate=no placeholder=Keep>",
+       }) {
+    ExpectTranslates(Format::kHtml, marked);
+  }
+}
+
+TEST(MarkupTest, AnElementSaysWhichLanguageItHolds) {
+  for (const char* marked : {
+           "<html lang='⟦en-GB→de⟧' xml:lang='⟦en→de⟧'><title>‹Shop›</title></html>",
+           "<html lang=⟦fr→de⟧><p>‹The template is wrong›</p><p lang=FR title=Oui>Merci<p>‹Yes›",
+           "‹He said› <q lang=fra>bon appetit</q> ‹and› <i lang=⟦eng→de⟧>‹left›</i>",
+           "<p lang=en>12</p><p lang='{{ code }}'>‹Any›</p><img lang=⟦en→de⟧ alt='‹Cat›'>",
+       }) {
+    ExpectTranslates(Format::kHtml, marked);
+  }
+  ExpectTranslates(Format::kXml, "<r><s xml:lang='⟦en→de⟧'>‹Red›</s><s xml:lang='fr'>Bleu</s></r>");
+  ExpectTranslates(Format::kXml, "<?xml version='1.0'?><r xml:lang='⟦fr→de⟧'><s>‹Red›</s></r>");
+  ExpectTranslates(Format::kMarkdown, "‹Say› <i lang=fr>merci</i> ‹now›");
+  ExpectTranslates(
+      Format::kHtml,
+      "<html⟦→ dir=\"rtl\"⟧ lang=⟦en→ar⟧><p dir=⟦ltr→rtl⟧>‹Call› <b dir=ltr>1 2</b></p>"
+      "<p dir=auto lang=⟦en→ar⟧>‹Now›</p>",
+      {.direction = 5});
+}
+
+TEST(MarkupTest, CdataIsTranslatedUnlessItIsCode) {
+  for (const char* marked : {
+           "<d><![CDATA[‹Salt› & ‹pepper (fresh); try it›]]></d><d>‹A› <![CDATA[‹big›]]> ‹one›</d>",
+           "<d><![CDATA[<p>‹Tea› &amp; <a href='x' "
+           "title='‹More›'>‹cake›</a></p><pre>ls</pre>]]></d>",
+           "<script><![CDATA[go on]]></script><d><![CDATA[if (late) { run(); }]]></d>",
+           "<d><![CDATA[SELECT name FROM users]]></d><d><![CDATA[{\"key\": \"value\"}]]></d>",
+           "<d><![CDATA[<port>eighty</port>]]></d><d><![CDATA[never closed</d>",
+       }) {
+    ExpectTranslates(Format::kXml, marked);
+  }
+  EXPECT_EQ(Translate({.texts = {"<![CDATA[See [[name]] now]]>"}, .format = Format::kXml},
+                      Saying("X1/> so/]/]/>"))
+                .text,
+            "<![CDATA[[[name]] > so]] >]]>");
 }
 
 TEST(MarkupTest, TagsFollowTheirWords) {
@@ -334,16 +397,19 @@ TEST(MarkupTest, ModelOutputNeverBecomesMarkup) {
 
 TEST(MarkdownTest, KeepsAllButItsText) {
   for (const char* marked : {
-           "## ‹Getting started› ##\n- ‹Press› **‹Start›**\n1. ‹Wait a moment›\n   - [x] ‹Done›",
-           "---\ntitle: Keep\n---\n‹Title›\n=====\r\n\r\n> ‹A quote›  \n> ‹Two›\n\n***\n",
-           "--- \ntitle: Keep\n---\t\n‹Title›",
+           "## ⟦→<a id=\"getting-started\"></a>⟧‹Getting started› ##\n- ‹Press› **‹Start›**\n1. "
+           "‹Wait a moment›\n   - [x] ‹Done›",
+           "---\nslug: keep\n---\n‹Title›⟦→<a id=\"title\"></a>⟧\n=====\r\n\r\n> ‹A quote›  \n> "
+           "‹Two›\n\n***\n",
+           "--- \nslug: keep\n---\t\n‹Title›",
            "‹Run› `make *all*` ‹or› <kbd>Ctrl</kbd>:\n\n```sh\nkeep this\n```\n\n    and this\n",
            "- ‹Item›\n\n      code in an item\n\n  ‹More of it›",
            "‹Read› [‹the› *‹guide›*](http://a.b/c_d \"‹A title›\") ‹and› ![‹a house›](h.png) ‹now›",
-           ("‹See› [Label], [‹text›][label], <http://a.b> ‹and›[^1].\n\n[label]: /url\n[^1]: ‹A "
+           ("‹See› [‹Label›]⟦→[Label]⟧, [‹text›][label], <http://a.b> ‹and›[^1].\n\n[label]: "
+            "/url\n[^1]: ‹A "
             "note›"),
            "‹Read› [‹it›](/a (‹The guide›)) ‹on› $x_1 * y_1$.",
-           "[a b]:\n  the-guide\n  'Its title'\n",
+           "[a b]:\n  the-guide\n  '‹Its title›'\n",
            "> [!NOTE]\n> ‹Mind this›\n\n:::tip ‹A title›\n‹And this›\n:::",
            "!!! note \"‹Care›\"\n    ‹And that›",
            "| ‹Name› | ‹Price› |\n|---|--:|\n| ~~‹Red›~~ ‹apple› | 5 * 3 ‹each› |",
@@ -351,6 +417,40 @@ TEST(MarkdownTest, KeepsAllButItsText) {
        }) {
     ExpectTranslates(Format::kMarkdown, marked);
   }
+}
+
+TEST(MarkdownTest, LinksToAHeadingKeepWorking) {
+  for (const char* marked : {
+           "# ⟦→<a id=\"use-my_tool--its-flags\"></a>⟧‹Use› `my_tool` &amp; [‹its›](u) *‹flags›*!",
+           "# ⟦→<a id=\"fixed\"></a>⟧‹Fixed›\n## ⟦→<a id=\"fixed-1\"></a>⟧‹Fixed›\n# 1.2\n#",
+           "# ‹Set up› {#setup}\n# <a name=\"old\"></a>‹New›\n- ‹No heading›\n---",
+       }) {
+    ExpectTranslates(Format::kMarkdown, marked);
+  }
+}
+
+TEST(MarkdownTest, ALinkWhoseTextIsItsLabelKeepsTheLabel) {
+  ExpectTranslates(Format::kMarkdown,
+                   "‹Read› [‹the guide›]⟦→[the guide]⟧, [‹it›][⟦→it⟧], [`x`] ‹and› ![‹it›]⟦→[it]⟧"
+                   " [‹too›]\n\n[The Guide]: /a \"‹Help›\"\n[it]: /b\n[`x`]: /c");
+}
+
+TEST(MarkdownTest, FrontMatterHasItsTitleAndDescriptionTranslated) {
+  for (const char* marked : {
+           "---\r\ntitle: ⟦→\"⟧‹Say› ⟦→\\⟧\"‹hi›⟦→\\⟧\"⟦→\"⟧ # note\r\nslug: hi\r\n---\r\n",
+           "---\ntitle: 'It''s'x\ndescription: \"‹Say› \\\"‹hi›\\\"\\n‹Bye›\"\n---\n",
+           "---\ndescription: >-\n  ‹One more›\n  ‹line here›\ntitle: |\n  ‹Red›\n  ‹Blue›\n---\n",
+           "---\ntitle:\n  en: Keep\ndescription: null\nseo:\n  title: Keep\n---\n",
+           "+++\ntitle = '‹Shop›'\ndraft = true\n+++\n",
+       }) {
+    ExpectTranslates(Format::kMarkdown, marked);
+  }
+  const auto translate = [](const char* text) {
+    return Translate({.texts = {text}, .format = Format::kMarkdown}, Saying("L/'/a/: \"/\\")).text;
+  };
+  EXPECT_EQ(translate("---\ntitle: Go\n---"), "---\ntitle: \"L'a: \\\"\\\\\"\n---");
+  EXPECT_EQ(translate("---\ntitle: 'Go'\n---"), "---\ntitle: 'L''a: \"\\'\n---");
+  EXPECT_EQ(translate("+++\ntitle = 'Go'\n+++"), "+++\ntitle = 'L’a: \"\\'\n+++");
 }
 
 TEST(TermsTest, AreHonouredWhateverTheModelDoes) {
@@ -594,6 +694,8 @@ TEST(PropertyTest, JoiningTwoHalvesLowersOnlyAFirstCapital) {
 TEST(PropertyTest, AnyTextInAnyFormatKeepsThePromises) {
   const std::vector<std::string> atoms = absl::StrSplit(
       "A line that is long enough to have been wrapped, and ends with the\n|-\n|\r\n|    |"
+      "<p lang=en>|<i lang=fr>|<![CDATA[|]]>|\n# |\n===\n|[word]|[]|\n\n[word]: u\n|''|\n  "
+      "|\n---\n|"
       "word|Two words|$5|<0>|</0>|<sup>2</sup>|:::|LOUD WORDS HERE|. |? | "
       "|\n|\n\n|\t|1,500|<b>|</b>|<p>|<br>|<img alt=\"A "
       "cat\">|<|>|\"|'|&amp;|&|"
@@ -602,7 +704,7 @@ TEST(PropertyTest, AnyTextInAnyFormatKeepsThePromises) {
       '|');
   for (uint32_t seed = 0; seed < 1200; ++seed) {
     std::mt19937 random(seed);
-    std::string text;
+    std::string text = seed % 12 == 3 ? "---\ntitle: " : "";
     for (auto left = random() % 30; left > 0; --left) text += atoms[random() % atoms.size()];
     ASSERT_EQ(FindBrokenPromise(text, static_cast<Format>(seed % 4), seed / 4), "")
         << seed << ": " << text;

@@ -196,6 +196,17 @@ TEST_F(TranslatorTest, StreamsPiecesInOrder) {
   EXPECT_EQ(observed.first().text, Rotated(" One here.  Two here. "));
 }
 
+TEST_F(TranslatorTest, APieceWaitsForTheSentencesThatDecideItsEdits) {
+  Request request = Texts({"<div lang=en><p>X1</p><p>Two</p></div><p>Three</p>"});
+  request.format = Format::kHtml;
+  const Observed& observed = Submit(request, true);
+  runner_->RunOne();
+  EXPECT_THAT(observed.pieces, IsEmpty());
+  runner_->RunOne();
+  ASSERT_EQ(observed.pieces.size(), 2);
+  EXPECT_EQ(observed.pieces[0].translation.text, "<div lang=de><p>X1");
+}
+
 TEST_F(TranslatorTest, CancellingStopsTheJobsAndFreesTheQueue) {
   const Observed& observed = Submit(Texts({"One. Two. Three."}));
   runner_->RunOne();
