@@ -17,7 +17,7 @@ MARKUP = {
     "xml": ("<a n='the door'>The <x>house</x> is small.</a>", "<a n='the door'>Das <x>Haus</x> .*"),
     "markdown": (
         "# The **house** is small.\n\n    the door\n",
-        r"# Das \*\*Haus\*\* .*  the door\n",
+        r'# <a id="the-house-is-small"></a>Das \*\*Haus\*\* .*  the door\n',
     ),
 }
 
