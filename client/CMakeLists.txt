@@ -52,7 +52,7 @@ add_executable(tercuman
   rpc/connection.cc rpc/messages.cc)
 target_include_directories(tercuman PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tercuman PRIVATE
-  tercuman_proto tercuman_client_eval tercuman_client_files tercuman_client_load CLI11::CLI11)
+  tercuman_client_eval tercuman_client_files tercuman_client_load tercuman_proto CLI11::CLI11)
 # Most of a short call's time is the loader's, which searches every library for each symbol.
 target_link_options(tercuman PRIVATE LINKER:--as-needed)
 set_source_files_properties(main.cc PROPERTIES

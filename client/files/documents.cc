@@ -38,8 +38,9 @@ class PlainReader : public Reader {
   absl::StatusOr<bool> Read(Units& units) override {
     if (job_.line_by_line) {
       TERCUMAN_ASSIGN_OR_RETURN(std::optional<Segment> line, job_.input->NextSegment());
-      if (line) units.push_back(UnitOf(*std::move(line)));
-      return line.has_value();
+      if (!line) return false;
+      units.push_back(UnitOf(*std::move(line)));
+      return true;
     }
     TERCUMAN_ASSIGN_OR_RETURN(std::vector<Segment> texts, job_.input->NextParagraph(job_.from));
     for (Segment& text : texts) units.push_back(UnitOf(std::move(text)));
