@@ -14,6 +14,7 @@ endfunction()
 
 add_subdirectory(engine)
 add_subdirectory(bench)
+add_subdirectory(parity)
 if(TERCUMAN_PROGRAMS)
   add_subdirectory(server)
   add_subdirectory(client)

@@ -1,4 +1,4 @@
-"""Our side of each comparison: the engine, below the text layer, through two probes."""
+"""Our side of each comparison: the engine, below the text layer, through parity_probe.cc."""
 
 import json
 import subprocess
@@ -10,17 +10,12 @@ from tests.support import paths
 Languages = tuple[str, str] | None  # None is the text-to-text task.
 
 
-def ask(folder: Path, questions: list[dict[str, Any]], precision: str = "float32") -> list[Any]:
-    return _run([paths.BIN / "parity_probe", folder, precision], questions)
-
-
-def ask_checkpoint(folder: Path, questions: list[dict[str, Any]]) -> list[Any]:
-    return _run([paths.BIN / "checkpoint_probe", folder], questions)
-
-
-def _run(command: list[Any], questions: list[dict[str, Any]]) -> list[Any]:
+def ask(folder: Path, questions: list[dict[str, Any]], mode: str) -> list[Any]:
+    """`mode` is "tokens" or a precision."""
     lines = "".join(json.dumps(question) + "\n" for question in questions)
-    output = subprocess.check_output(command, input=lines, text=True)
+    output = subprocess.check_output(
+        [paths.BIN / "parity_probe", folder, mode], input=lines.encode()
+    )
     answers = [json.loads(line) for line in output.splitlines()]
     assert len(answers) == len(questions)
     return answers
@@ -28,7 +23,7 @@ def _run(command: list[Any], questions: list[dict[str, Any]]) -> list[Any]:
 
 def frame(folder: Path, texts: list[str], languages: Languages) -> list[Any]:
     pair = {"from": languages[0], "to": languages[1]} if languages else {}
-    return ask_checkpoint(folder, [{"text": text, **pair} for text in texts])
+    return ask(folder, [{"text": text, **pair} for text in texts], "tokens")
 
 
 def encode(folder: Path, texts: list[str], languages: Languages) -> list[list[int]]:
@@ -36,14 +31,16 @@ def encode(folder: Path, texts: list[str], languages: Languages) -> list[list[in
 
 
 def decode(folder: Path, targets: list[list[int]]) -> list[str]:
-    answers = ask_checkpoint(folder, [{"ids": ids} for ids in targets])
-    return [bytes(answer["bytes"]).decode() for answer in answers]
+    answers = ask(folder, [{"ids": ids} for ids in targets], "tokens")
+    return [answer["text"] for answer in answers]
 
 
 def top_tokens(folder: Path, sources: list[list[int]], targets: list[list[int]]) -> list[list[int]]:
     """In int8, after the start token and after each of a target's."""
-    questions = [{"source": s, "target": t} for s, t in zip(sources, targets, strict=True)]
-    return [answer["top"] for answer in ask_checkpoint(folder, questions)]
+    questions = [
+        {"source": s, "target": t, "top": True} for s, t in zip(sources, targets, strict=True)
+    ]
+    return [answer["top"] for answer in ask(folder, questions, "int8")]
 
 
 def search(

@@ -69,5 +69,5 @@ def test_the_screen_keeps_the_top_token(reference, lines):
 
 
 def test_the_estimate_of_memory_is_close():
-    (answer,) = probe.ask_checkpoint(paths.MODEL, [{"source": [5], "target": []}])
+    (answer,) = probe.ask(paths.MODEL, [{}], "int8")
     assert answer["estimate"] == pytest.approx(answer["bytes"], rel=0.15)

@@ -1,8 +1,5 @@
 tercuman_test(checkpoint SOURCES checkpoint_test.cc LIBRARIES tercuman_checkpoint)
 
-add_executable(checkpoint_probe checkpoint_probe.cc)
-target_link_libraries(checkpoint_probe PRIVATE tercuman_loaded_model)
-
 # `./run test fuzz` builds and runs them.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   foreach(fuzzer safetensors_fuzzer pickle_fuzzer)
