@@ -1,3 +1,4 @@
+find_package(hwy CONFIG REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -9,5 +10,5 @@ tercuman_library(checkpoint
   SOURCES bart.cc checkpoint.cc family.cc json.cc languages.cc marian.cc model_folder.cc
     pickle.cc safetensors.cc stored_tensor.cc t5.cc tokenizer_files.cc torch_file.cc weight_files.cc
   PUBLIC tercuman_base tercuman_tokenizer
-  PRIVATE tercuman_activation ICU::uc nlohmann_json::nlohmann_json PkgConfig::xxhash
+  PRIVATE tercuman_activation hwy::hwy ICU::uc nlohmann_json::nlohmann_json PkgConfig::xxhash
     PkgConfig::zip re2::re2)

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "engine/base/status_macros.h"
+#include "hwy/base.h"
 
 namespace tercuman {
 namespace {
@@ -16,27 +17,19 @@ static_assert(std::endian::native == std::endian::little);
 
 size_t ValueBytes(StoredTensor::Type type) { return type == StoredTensor::Type::kFloat32 ? 4 : 2; }
 
-float FromBfloat16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
-
-float FromFloat16(uint16_t bits) {
-  const uint32_t magnitude = bits & 0x7FFFU;
-  if (magnitude >= 0x7C00) return NAN;
-  // A subnormal is a multiple of 2^-24. In the others, the exponent's bias goes from 15 to 127.
-  const float value = magnitude < 0x400 ? static_cast<float>(magnitude) * 0x1p-24F
-                                        : std::bit_cast<float>((magnitude << 13) + (112U << 23));
-  return std::bit_cast<float>(std::bit_cast<uint32_t>(value) | (bits & 0x8000U) << 16);
+template <typename Stored>
+void Widen(const char* bytes, std::span<float> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    Stored value;
+    hwy::CopyBytes<sizeof value>(bytes + i * sizeof value, &value);
+    values[i] = hwy::ConvertScalarTo<float>(value);
+  }
 }
 
 void Convert(StoredTensor::Type type, const char* bytes, std::span<float> values) {
-  if (type == StoredTensor::Type::kFloat32) {
-    std::memcpy(values.data(), bytes, values.size_bytes());
-    return;
-  }
-  for (size_t i = 0; i < values.size(); ++i) {
-    uint16_t bits = 0;
-    std::memcpy(&bits, bytes + i * sizeof bits, sizeof bits);
-    values[i] = type == StoredTensor::Type::kFloat16 ? FromFloat16(bits) : FromBfloat16(bits);
-  }
+  if (type == StoredTensor::Type::kFloat16) return Widen<hwy::float16_t>(bytes, values);
+  if (type == StoredTensor::Type::kBfloat16) return Widen<hwy::bfloat16_t>(bytes, values);
+  std::memcpy(values.data(), bytes, values.size_bytes());
 }
 
 std::vector<float> Transpose(const std::vector<float>& values, size_t rows, size_t columns) {

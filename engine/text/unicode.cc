@@ -3,24 +3,14 @@
 #include <unicode/bytestream.h>
 #include <unicode/casemap.h>
 #include <unicode/uchar.h>
-#include <unicode/utf8.h>
 
 #include <cstdint>
 
 #include "absl/strings/ascii.h"
+#include "engine/base/utf8.h"
 
 namespace tercuman::text {
 namespace {
-
-bool IsTrail(char byte) { return U8_IS_TRAIL(byte); }
-
-// Negative if the bytes at `offset` are not UTF-8.
-UChar32 Read(std::string_view text, size_t& offset) {
-  UChar32 c = 0;
-  // NOLINTNEXTLINE(bugprone-*): ICU's macro.
-  U8_NEXT(text, offset, text.size(), c);
-  return c;
-}
 
 using Mapping = void (*)(const char*, uint32_t, icu::StringPiece, icu::ByteSink&, icu::Edits*,
                          UErrorCode&);
@@ -40,17 +30,11 @@ bool JoinsWord(char32_t before, char32_t c, char32_t after) {
 
 }  // namespace
 
-size_t FindInvalidUtf8(std::string_view text) {
-  for (size_t offset = 0; offset < text.size();) {
-    const size_t begin = offset;
-    if (Read(text, offset) < 0) return begin;
-  }
-  return std::string_view::npos;
-}
+size_t FindInvalidUtf8(std::string_view text) { return utf8::FindInvalid(text); }
 
 char32_t CharAt(std::string_view text, size_t offset) {
   if (offset >= text.size()) return 0;
-  const UChar32 c = Read(text, offset);
+  const UChar32 c = utf8::Read(text, offset);
   return c < 0 ? 0xFFFD : c;
 }
 
@@ -61,24 +45,18 @@ char32_t CharBefore(std::string_view text, size_t offset) {
 size_t NextChar(std::string_view text, size_t offset) {
   if (offset >= text.size()) return text.size();
   do ++offset;
-  while (offset < text.size() && IsTrail(text[offset]));
+  while (offset < text.size() && utf8::IsTrail(text[offset]));
   return offset;
 }
 
 size_t PreviousChar(std::string_view text, size_t offset) {
   if (offset == 0) return 0;
   do --offset;
-  while (offset > 0 && IsTrail(text[offset]));
+  while (offset > 0 && utf8::IsTrail(text[offset]));
   return offset;
 }
 
-std::string ToUtf8(char32_t c) {
-  char bytes[U8_MAX_LENGTH];
-  size_t size = 0;
-  // NOLINTNEXTLINE(bugprone-*): ICU's macro.
-  U8_APPEND_UNSAFE(bytes, size, c);
-  return {bytes, size};
-}
+std::string ToUtf8(char32_t c) { return utf8::Write(c); }
 
 bool IsLetter(char32_t c) { return c < 0x80 ? absl::ascii_isalpha(c) : u_isalpha(c); }
 bool IsUpper(char32_t c) { return c < 0x80 ? absl::ascii_isupper(c) : u_isupper(c); }

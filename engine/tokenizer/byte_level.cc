@@ -1,7 +1,6 @@
 #include "engine/tokenizer/byte_level.h"
 
 #include <unicode/uchar.h>
-#include <unicode/utf8.h>
 
 #include <array>
 #include <queue>
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "engine/base/utf8.h"
 
 namespace tercuman {
 namespace {
@@ -17,9 +17,7 @@ enum class Class { kLetter, kNumber, kSpace, kOther };
 
 // The class of the character at `place`, which moves past it.
 Class Next(std::string_view text, size_t& place) {
-  UChar32 character = 0;
-  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
-  U8_NEXT(text.data(), place, text.size(), character);
+  const UChar32 character = utf8::Read(text, place);
   if (u_isUWhiteSpace(character)) return Class::kSpace;
   if ((U_GET_GC_MASK(character) & U_GC_L_MASK) != 0) return Class::kLetter;
   return (U_GET_GC_MASK(character) & U_GC_N_MASK) != 0 ? Class::kNumber : Class::kOther;
@@ -69,7 +67,7 @@ class ByteLevelTokenizer final : public Tokenizer {
     uint32_t begin = 0;
     for (Token& token : tokens) {
       uint32_t end = token.end - added;
-      while (end > begin && end < text.size() && U8_IS_TRAIL(text[end])) --end;
+      while (end > begin && end < text.size() && utf8::IsTrail(text[end])) --end;
       token = {token.id, std::exchange(begin, end), end};
     }
     return tokens;

@@ -1,7 +1,5 @@
 #include "engine/tokenizer/vocabulary.h"
 
-#include <unicode/utf8.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,19 +10,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "engine/base/utf8.h"
 
 namespace tercuman {
 namespace {
 
 constexpr std::string_view kSpace = "\u2581";
-
-bool IsUtf8(std::string_view text) {
-  UChar32 character = 0;
-  for (size_t i = 0; i < text.size() && character >= 0;) {
-    U8_NEXT(text.data(), i, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions)
-  }
-  return character >= 0;
-}
 
 char ByteOf(std::string_view spelling) {
   absl::ConsumePrefix(&spelling, "<0x");
@@ -35,8 +26,8 @@ char ByteOf(std::string_view spelling) {
 
 // Printable Latin-1 bytes stand for themselves, and the others take U+0100 and what follows.
 constexpr auto kCharacterOfByte = [] {
-  std::array<UChar32, 256> characters{};
-  UChar32 spare = 0x100;
+  std::array<int32_t, 256> characters{};
+  int32_t spare = 0x100;
   for (int byte = 0; byte < 256; ++byte) {
     const bool printable = (byte > ' ' && byte < 0x7F) || (byte > 0xA0 && byte != 0xAD);
     characters[byte] = printable ? byte : spare++;
@@ -48,9 +39,7 @@ constexpr auto kCharacterOfByte = [] {
 std::string BytesOf(std::string_view spelling) {
   std::string bytes;
   for (size_t i = 0; i < spelling.size();) {
-    UChar32 character = 0;
-    U8_NEXT_UNSAFE(spelling.data(), i, character);
-    const auto found = std::ranges::find(kCharacterOfByte, character);
+    const auto found = std::ranges::find(kCharacterOfByte, utf8::Read(spelling, i));
     if (found == kCharacterOfByte.end()) return std::string(spelling);
     bytes += static_cast<char>(found - kCharacterOfByte.begin());
   }
@@ -59,12 +48,7 @@ std::string BytesOf(std::string_view spelling) {
 
 }  // namespace
 
-std::string SpellByte(uint8_t byte) {
-  std::string spelling(U8_MAX_LENGTH, '\0');
-  size_t size = 0;
-  U8_APPEND_UNSAFE(spelling.data(), size, kCharacterOfByte[byte]);
-  return spelling.substr(0, size);
-}
+std::string SpellByte(uint8_t byte) { return utf8::Write(kCharacterOfByte[byte]); }
 
 absl::StatusOr<Vocabulary> Vocabulary::Create(std::span<const Piece> pieces, Notation notation) {
   const auto unknown = std::ranges::find(pieces, Kind::kUnknown, &Piece::kind);
@@ -77,7 +61,7 @@ absl::StatusOr<Vocabulary> Vocabulary::Create(std::span<const Piece> pieces, Not
   result.starts_.push_back(0);
   for (const Piece& piece : pieces) {
     const int32_t id = result.size();
-    if (!IsUtf8(piece.spelling)) {
+    if (!utf8::IsValid(piece.spelling)) {
       return absl::InvalidArgumentError(absl::StrCat("piece ", id, " is not UTF-8"));
     }
     result.spellings_ += piece.spelling;
@@ -112,9 +96,9 @@ DecodedText Vocabulary::Decode(std::span<const int32_t> ids) const {
   bool at_start = true;
   std::string character;  // The bytes of an unfinished one.
   const auto add_byte = [&](char byte) {
-    if (!U8_IS_TRAIL(byte) || character.size() == U8_MAX_LENGTH) character.clear();
+    if (!utf8::IsTrail(byte) || character.size() == U8_MAX_LENGTH) character.clear();
     character += byte;
-    if (IsUtf8(character)) result.text += std::exchange(character, {});
+    if (utf8::IsValid(character)) result.text += std::exchange(character, {});
   };
   for (const int32_t id : ids) {
     const auto begin = static_cast<uint32_t>(result.text.size());
