@@ -15,8 +15,8 @@ add_subdirectory(hub)
 # All of a call but its transport. No gRPC and no Protocol Buffers.
 tercuman_library(service
   SOURCES address.cc admission.cc api_keys.cc call_record.cc catalog.cc destination.cc detection.cc
-    files.cc itinerary.cc log.cc metrics.cc names.cc opus_mt.cc relay.cc resources.cc service.cc
-    task_queue.cc tls.cc
+    files.cc itinerary.cc language_parts.cc log.cc metrics.cc names.cc opus_mt.cc relay.cc
+    resources.cc service.cc stitching.cc task_queue.cc tls.cc
   PUBLIC absl::statusor absl::time Threads::Threads
   PRIVATE tercuman_engine absl::log_globals absl::log_initialize absl::log_sink_registry
     nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::core)
@@ -40,7 +40,7 @@ else()
   message(WARNING "CLD2 (libcld2-dev) was not found, so the server will not detect languages.")
 endif()
 
-tercuman_library(messages SOURCES messages.cc
+tercuman_library(messages SOURCES messages.cc wire.cc
   PUBLIC tercuman_service tercuman_proto PRIVATE utf8_range::utf8_validity)
 
 tercuman_library(grpc_server

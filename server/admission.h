@@ -8,7 +8,9 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "server/backlog.h"
-#include "server/service.h"
+#include "server/metrics.h"
+#include "server/request.h"
+#include "server/service_options.h"
 
 namespace tercuman::server {
 

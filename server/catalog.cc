@@ -5,8 +5,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "engine/base/quoted.h"
 #include "engine/checkpoint/languages.h"
-#include "server/names.h"
 
 namespace tercuman::server {
 namespace {
@@ -78,6 +79,14 @@ std::optional<Route> FindRoute(Models models, std::string_view source, std::stri
   return Route{in.front(), out.front()};
 }
 
+void PreferRegion(std::string_view regional_target, Route& route) {
+  if (regional_target.empty() || route.empty()) return;
+  Leg& last = route.back();
+  const std::vector<Leg> regional =
+      Legs({last.model, 1}, last.languages().source_language, regional_target);
+  if (!regional.empty()) last = regional.front();
+}
+
 std::vector<std::string> SourceLanguages(Models models, std::string_view target) {
   const bool pivots = !Legs(models, kPivotLanguage, target).empty();
   std::vector<std::string> sources;
@@ -112,15 +121,16 @@ std::vector<Route> PivotRoutes(Models models) {
 
 absl::Status NoRoute(Models models, std::string_view name, std::string_view source,
                      std::string_view target) {
+  const auto in_flag = [](std::string_view tag) { return absl::StrReplaceAll(tag, {{"-", "_"}}); };
   ShortList pairs;
   for (const ServedModel& model : models) {
     for (const Direction& direction : model.loaded->directions) pairs.Add(PairName(direction));
   }
   return absl::NotFoundError(absl::StrCat(
       name.empty() ? "No model translates " : absl::StrCat(Quoted(name), " does not translate "),
-      source, source.empty() ? "into " : " to ", target,
-      ". Served pairs: ", pairs.text().empty() ? "none" : pairs.text(),
-      ". Add one with the server's --pair ", source.empty() ? "SOURCE" : source, "-", target, "."));
+      source, source.empty() ? "into " : " to ", target, ". Served pairs: ",
+      pairs.text().empty() ? "none" : pairs.text(), ". Add one with the server's --pair ",
+      source.empty() ? "SOURCE" : in_flag(source), "-", in_flag(target), "."));
 }
 
 }  // namespace tercuman::server

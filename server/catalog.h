@@ -51,6 +51,9 @@ absl::StatusOr<Models> SelectModels(const Catalog& catalog, std::string_view nam
 // The first model with the pair, or else the first into English and the first out of it.
 std::optional<Route> FindRoute(Models models, std::string_view source, std::string_view target);
 
+// Takes the last leg to `regional_target`, such as "pt-br", if its model has that target too.
+void PreferRegion(std::string_view regional_target, Route& route);
+
 // The languages that have a route to `target`, or to anywhere if it is empty, in the models' order.
 std::vector<std::string> SourceLanguages(Models models, std::string_view target);
 

@@ -4,28 +4,17 @@
 #include <optional>
 #include <string>
 #include <variant>
-#include <vector>
 
 #include "absl/time/time.h"
-#include "engine/kernels/precision.h"
 #include "engine/translator.h"
 #include "server/grpc/grpc_server.h"
 #include "server/http/site_policy.h"
-#include "server/opus_mt.h"
+#include "server/model_sources.h"
 #include "server/service.h"
 
 namespace tercuman::server {
 
 inline constexpr char kOff[] = "off";
-
-struct ModelOptions {
-  std::vector<std::string> names;  // NAME, NAME@REVISION, a model's folder or a folder of those.
-  std::vector<LanguagePair> pairs;
-  size_t memory_limit = 0;
-  Precision precision = Precision::kInt8;
-  std::filesystem::path cache_dir;  // Empty if there is no home folder either.
-  bool offline = false;
-};
 
 struct Config {
   ModelOptions models;

@@ -3,6 +3,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "engine/base/status_macros.h"
+#include "engine/checkpoint/languages.h"
+#include "server/detection.h"
 
 namespace tercuman::server {
 namespace {
@@ -45,10 +47,11 @@ absl::StatusOr<Destination> FindDestination(const Catalog& catalog,
   }
   TERCUMAN_ASSIGN_OR_RETURN(const std::string target,
                             ReadLanguage("target_language", request.target_language));
+  const std::string regional = RegionalLanguage(request.target_language).value_or("");
   if (detects) {
     TERCUMAN_RETURN_IF_ERROR(CanDetect());
     if (SourceLanguages(models, target).empty()) return NoRoute(models, request.model, "", target);
-    return Destination{models, target, std::nullopt, "auto-" + target, decoding};
+    return Destination{models, target, std::nullopt, "auto-" + target, decoding, regional};
   }
   const std::optional<Route> route = FindRoute(models, source, target);
   if (!route || (request.score_only && route->size() != 1)) {
@@ -56,7 +59,7 @@ absl::StatusOr<Destination> FindDestination(const Catalog& catalog,
   }
   if (route->empty()) return Destination{models, target, route, "same", decoding};
   if (route->size() > 1) absl::StrAppend(&source, "-", kPivotLanguage);
-  return Destination{models, target, route, absl::StrCat(source, "-", target), decoding};
+  return Destination{models, target, route, absl::StrCat(source, "-", target), decoding, regional};
 }
 
 }  // namespace tercuman::server

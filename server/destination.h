@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/catalog.h"
-#include "server/service.h"
+#include "server/request.h"
 
 namespace tercuman::server {
 
@@ -13,9 +13,10 @@ namespace tercuman::server {
 struct Destination {
   Models models;
   std::string target;
-  std::optional<Route> route;  // Nothing if each text's language is to be detected.
-  std::string name;            // For the log.
-  Decoding decoding;           // The caller's choices, over the model's own.
+  std::optional<Route> route;   // Nothing if each text's language is to be detected.
+  std::string name;             // For the log.
+  Decoding decoding;            // The caller's choices, over the model's own.
+  std::string regional_target;  // As RegionalLanguage gives it, or empty.
 };
 
 // It points into `catalog`.

@@ -28,14 +28,20 @@ Detection Ask(const std::string& text, Format format, int flags, const char* hin
   int letter_bytes = 0;
   bool reliable = false;
   const bool plain = format != Format::kHtml && format != Format::kXml;
-  const CLD2::Language language =
+  const CLD2::Language summary =
       CLD2::ExtDetectLanguageSummary(text.c_str(), text.size(), plain, &hints, flags, languages,
                                      percents, scores, nullptr, &letter_bytes, &reliable);
+  // The summary takes English for a web page's boilerplate, and prefers a sixth of anything else.
+  const CLD2::Language language = summary == CLD2::UNKNOWN_LANGUAGE ? summary : languages[0];
+  Detection detection = {.has_words = letter_bytes > 0,
+                         .has_other = languages[1] != CLD2::UNKNOWN_LANGUAGE};
   // "un" is unknown, "xxx" is to be ignored, and "xx-Runr" is a script alone.
   const std::string_view code = CLD2::LanguageCode(language);
-  if (code == "un" || code.starts_with("xx")) return {.has_words = letter_bytes > 0};
-  return {NormalizeLanguage(code).value_or(""), reliable, true,
-          percents[language == languages[1] ? 1 : 0]};
+  if (code == "un" || code.starts_with("xx")) return detection;
+  detection.language = NormalizeLanguage(code).value_or("");
+  detection.confident = reliable;
+  detection.percent = percents[0];
+  return detection;
 }
 
 }  // namespace
@@ -62,6 +68,11 @@ Detection Detect(const std::string& text, Format format, std::span<const std::st
   return guess;
 }
 
+bool IsClearlyIn(const std::string& text, const std::string& language, const std::string& rival) {
+  const Detection detection = Ask(text, Format::kPlain, 0, rival.c_str());
+  return detection.confident && detection.language == language;
+}
+
 }  // namespace tercuman::server
 
 #else
@@ -75,6 +86,8 @@ absl::Status CanDetect() {
 }
 
 Detection Detect(const std::string&, Format, std::span<const std::string>) { return {}; }
+
+bool IsClearlyIn(const std::string&, const std::string&, const std::string&) { return false; }
 
 }  // namespace tercuman::server
 

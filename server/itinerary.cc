@@ -1,9 +1,10 @@
 #include "server/itinerary.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
-#include "server/detection.h"
+#include "server/language_parts.h"
 #include "server/names.h"
 
 namespace tercuman::server {
@@ -23,12 +24,20 @@ Way WayFrom(Models models, const Detection& detection, const std::string& target
 
 }  // namespace
 
-std::vector<const char*> WarningNames(const Translation& translation, const Way& way) {
+std::vector<const char*> Itinerary::WarningNames(size_t text,
+                                                 const Translation& translation) const {
   std::vector<const char*> names;
   names.reserve(translation.warnings.size());
   for (const Warning warning : translation.warnings) names.push_back(Name(warning));
-  if (way.unserved) names.push_back("unserved_language");
+  const auto unserved = [this](const Part& part) { return ways[part.way].unserved; };
+  if (std::ranges::any_of(texts[text].parts, unserved)) names.push_back("unserved_language");
   return names;
+}
+
+Itinerary OneWay(Route route, std::span<const std::string> texts) {
+  Itinerary itinerary = {.ways = {{.route = std::move(route)}}};
+  for (const std::string& text : texts) itinerary.texts.push_back({{Part{{0, text.size()}}}});
+  return itinerary;
 }
 
 Itinerary DetectWays(Models models, std::span<const std::string> texts, Format format,
@@ -38,12 +47,15 @@ Itinerary DetectWays(Models models, std::span<const std::string> texts, Format f
   Itinerary itinerary;
   std::map<std::pair<std::string, bool>, size_t> known;
   for (const std::string& text : texts) {
-    const Detection detection = Detect(text, format, likely);
-    const auto [way, is_new] =
-        known.try_emplace({detection.language, detection.has_words}, itinerary.ways.size());
-    if (is_new) itinerary.ways.push_back(WayFrom(models, detection, target));
-    itinerary.way_of_text.push_back(way->second);
-    itinerary.confidence_of_text.push_back(detection.confidence());
+    const std::vector<LanguagePart> found = FindLanguageParts(text, format, likely);
+    std::vector<Part> parts;
+    for (const auto& [source, detection] : found) {
+      const auto [way, is_new] =
+          known.try_emplace({detection.language, detection.has_words}, itinerary.ways.size());
+      if (is_new) itinerary.ways.push_back(WayFrom(models, detection, target));
+      parts.push_back({source, way->second});
+    }
+    itinerary.texts.push_back({std::move(parts), MainLanguage(found, /*aside=*/target)});
   }
   return itinerary;
 }

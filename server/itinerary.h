@@ -5,30 +5,43 @@
 #include <vector>
 
 #include "engine/text/format.h"
+#include "engine/text/range.h"
 #include "server/catalog.h"
+#include "server/detection.h"
 
 namespace tercuman::server {
 
-// What becomes of the texts of one language.
+// What becomes of the text in one language.
 struct Way {
   Route route;
   std::string detected_language;  // Empty if the caller named the source, or it cannot be told.
-  bool unserved = false;          // The texts need translating, and there is no route.
+  bool unserved = false;          // The text needs translating, and there is no route.
 };
 
-// The way of each text of a request.
+// Bytes of a text that go one way.
+struct Part {
+  text::Range source;
+  size_t way = 0;
+};
+
+// The ways of a request's texts.
 struct Itinerary {
-  std::vector<Way> ways;  // In the order of their first texts.
-  std::vector<size_t> way_of_text;
-  std::vector<int> confidence_of_text;  // As in Detection. Empty if the caller named the source.
+  struct Text {
+    std::vector<Part> parts;  // One, unless several languages were detected.
+    Detection detection;      // The main one. It has no language if the caller named the source.
+  };
 
-  const Way& Of(size_t text) const { return ways[way_of_text[text]]; }
+  std::vector<Way> ways;  // In the order of their first parts.
+  std::vector<Text> texts;
+
+  // Those of that text's translation, as logs and metrics spell them.
+  std::vector<const char*> WarningNames(size_t text, const Translation& translation) const;
 };
 
-// Those of a text that went that way, as logs and metrics spell them.
-std::vector<const char*> WarningNames(const Translation& translation, const Way& way);
+// Sends every text by one route.
+Itinerary OneWay(Route route, std::span<const std::string> texts);
 
-// Routes each text by its detected language.
+// Routes each text, or each part of one, by its detected language.
 Itinerary DetectWays(Models models, std::span<const std::string> texts, Format format,
                      const std::string& target);
 

@@ -1,13 +1,14 @@
 #include "server/load_models.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "engine/base/status_macros.h"
+#include "engine/checkpoint/languages.h"
 #include "server/log.h"
-#include "server/model_sources.h"
 #include "server/names.h"
 
 namespace tercuman::server {
@@ -35,15 +36,30 @@ absl::StatusOr<Direction> DirectionFor(const LanguagePair& pair, const ModelSour
   return fitting[0];
 }
 
+// "pt", and "pt-br" if the model has that target.
+std::set<std::string> WithRegions(const std::string& language,
+                                  const std::vector<Direction>& directions) {
+  std::set<std::string> targets = {language};
+  for (const Direction& direction : directions) {
+    if (NormalizeLanguage(direction.target_language) == language) {
+      targets.insert(direction.target_language);
+    }
+  }
+  return targets;
+}
+
 // A model that --pair chose serves only those pairs, so that it takes none from a better model.
 absl::StatusOr<std::shared_ptr<const LoadedModel>> ForPairs(const ModelSource& source,
                                                             LoadedModel model) {
   const std::vector<Direction> own = model.directions;
   if (!source.named) model.directions.clear();
   for (const LanguagePair& pair : source.pairs) {
-    TERCUMAN_ASSIGN_OR_RETURN(Direction direction, DirectionFor(pair, source, own));
-    if (std::ranges::count(model.directions, PairName(direction), PairName) == 0) {
-      model.directions.push_back(std::move(direction));
+    for (const std::string& target : WithRegions(pair.target, own)) {
+      TERCUMAN_ASSIGN_OR_RETURN(Direction direction,
+                                DirectionFor({pair.source, target}, source, own));
+      if (std::ranges::count(model.directions, PairName(direction), PairName) == 0) {
+        model.directions.push_back(std::move(direction));
+      }
     }
   }
   return std::make_shared<const LoadedModel>(std::move(model));

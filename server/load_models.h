@@ -3,7 +3,7 @@
 #include "absl/status/statusor.h"
 #include "engine/translator.h"
 #include "server/catalog.h"
-#include "server/config.h"
+#include "server/model_sources.h"
 
 namespace tercuman::server {
 

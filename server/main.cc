@@ -60,7 +60,7 @@ absl::StatusOr<std::unique_ptr<HttpServer>> OpenGateway(const Config& config, Re
   options.tls = tls;
   SitePolicy sites = config.sites;
   sites.only_loopback = address.IsLoopback() && !service.needs_key();
-  auto gateway = StartGateway(address, options, std::move(sites), config.service, service, health);
+  auto gateway = StartGateway(address, options, std::move(sites), service, health);
   if (gateway.ok()) return gateway;
   return absl::UnavailableError(
       absl::StrCat(gateway.status().message(), ". Change --http-listen, or set it to off."));
@@ -98,8 +98,7 @@ absl::Status Serve(const Config& config, const ConfigReader& read_config, Signal
 
   // The ports open before the models load: a taken port fails early, and probes get an answer.
   TERCUMAN_ASSIGN_OR_RETURN(
-      const auto grpc,
-      GrpcServer::Start(grpc_address, config.grpc, config.service, tls.get(), service, health));
+      const auto grpc, GrpcServer::Start(grpc_address, config.grpc, tls.get(), service, health));
   absl::Cleanup abandon = [&grpc] { grpc->Stop(absl::ZeroDuration()); };
   TERCUMAN_ASSIGN_OR_RETURN(
       const auto probes, StartProbes(metrics_address, health, [&] {

@@ -1,59 +1,16 @@
 #include "server/messages.h"
 
 #include <google/protobuf/json/json.h>
-#include <google/protobuf/unknown_field_set.h>
-#include <utf8_validity.h>
 
-#include <map>
+#include <algorithm>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "engine/base/status_macros.h"
 #include "server/names.h"
 
 namespace tercuman::server {
 namespace {
-
-// The parser only says no. Text in a legacy encoding is the likely cause, so look for it.
-absl::Status WhyUnparsable(std::string_view wire, const google::protobuf::Descriptor& type) {
-  google::protobuf::UnknownFieldSet fields;
-  const int count = fields.ParseFromString(wire) ? fields.field_count() : 0;
-  std::map<int, int> seen;  // By field.
-  for (int i = 0; i < count; ++i) {
-    const google::protobuf::UnknownField& field = fields.field(i);
-    const auto* known = type.FindFieldByNumber(field.number());
-    if (known == nullptr || known->type() != google::protobuf::FieldDescriptor::TYPE_STRING ||
-        field.type() != google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-      continue;
-    }
-    const std::string index =
-        known->is_repeated() ? absl::StrCat("[", seen[field.number()]++, "]") : "";
-    const size_t valid = utf8_range::SpanStructurallyValid(field.length_delimited());
-    if (valid < field.length_delimited().size()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(known->name(), index, " is not valid UTF-8 at byte ", valid, "."));
-    }
-  }
-  return absl::InvalidArgumentError(absl::StrCat("The request is not a ", type.full_name(), "."));
-}
-
-absl::Status ReadMessage(std::string_view wire, Encoding encoding,
-                         google::protobuf::Message& message) {
-  if (encoding == Encoding::kBinary) {
-    return message.ParseFromString(wire) ? absl::OkStatus()
-                                         : WhyUnparsable(wire, *message.GetDescriptor());
-  }
-  const absl::Status status =
-      google::protobuf::json::JsonStringToMessage(absl::StripPrefix(wire, "\uFEFF"), &message);
-  if (status.ok()) return absl::OkStatus();
-  constexpr size_t kLongestCause = 400;  // It may quote the request.
-  std::string cause(status.message().substr(0, kLongestCause));
-  absl::RemoveExtraAsciiWhitespace(&cause);
-  return absl::InvalidArgumentError(
-      absl::StrCat("The body is not a ", message.GetDescriptor()->name(), ": ", cause));
-}
 
 absl::StatusOr<Format> FromMessage(v1::TextFormat format) {
   switch (format) {
@@ -78,9 +35,8 @@ std::vector<std::string> Take(google::protobuf::RepeatedPtrField<std::string>& s
 
 // Fills `message`, and takes from it what a request to translate and one to score both have.
 template <typename Message>
-absl::StatusOr<TranslateRequest> ParseCommonFields(std::string_view wire, Encoding encoding,
-                                                   Message& message) {
-  TERCUMAN_RETURN_IF_ERROR(ReadMessage(wire, encoding, message));
+absl::StatusOr<TranslateRequest> ParseCommonFields(const Wire& wire, Message& message) {
+  TERCUMAN_RETURN_IF_ERROR(ReadMessage(wire, message));
   if (!v1::Priority_IsValid(message.priority())) {
     return absl::InvalidArgumentError(
         absl::StrCat("priority is ", message.priority(), ", which is not a Priority."));
@@ -124,10 +80,9 @@ void FillText(Value& value, Message& message) {
   for (const Warning warning : value.warnings) message.add_warnings(ToMessage(warning));
 }
 
-void Fill(Translation translation, const Way& way, v1::Translation& message) {
+void Fill(Translation translation, v1::Translation& message) {
   FillText(translation, message);
   for (Alternative& other : translation.alternatives) FillText(other, *message.add_alternatives());
-  if (way.unserved) message.add_warnings(v1::WARNING_UNSERVED_LANGUAGE);
   for (const WordAlignment& word : translation.alignments) {
     v1::WordAlignment& alignment = *message.add_alignments();
     alignment.set_source_begin(word.source_begin);
@@ -135,9 +90,36 @@ void Fill(Translation translation, const Way& way, v1::Translation& message) {
     alignment.set_target_begin(word.target_begin);
     alignment.set_target_end(word.target_end);
   }
-  message.set_detected_source_language(way.detected_language);
+}
+
+// Adds what the ways of earlier parts have not.
+void AddWay(const Way& way, v1::Translation& message) {
+  if (way.unserved && std::ranges::count(message.warnings(), v1::WARNING_UNSERVED_LANGUAGE) == 0) {
+    message.add_warnings(v1::WARNING_UNSERVED_LANGUAGE);
+  }
   if (way.route.size() > 1) message.set_pivot_language(kPivotLanguage);
-  for (const Leg& leg : way.route) message.add_models(leg.model->name);
+  const int earlier = message.models_size();
+  for (const Leg& leg : way.route) {
+    const auto names = message.models().begin();
+    if (std::count(names, names + earlier, leg.model->name) == 0) {
+      message.add_models(leg.model->name);
+    }
+  }
+}
+
+void AddWays(const Itinerary& itinerary, size_t index, v1::Translation& message) {
+  const Itinerary::Text& text = itinerary.texts[index];
+  message.set_detected_source_language(text.detection.language);
+  for (const Part& part : text.parts) {
+    const Way& way = itinerary.ways[part.way];
+    AddWay(way, message);
+    if (text.parts.size() == 1) return;
+    v1::LanguagePart& added = *message.add_parts();
+    added.set_source_begin(part.source.begin);
+    added.set_source_end(part.source.end);
+    added.set_language(way.detected_language);
+    added.set_unserved(way.unserved);
+  }
 }
 
 template <typename Message>
@@ -157,9 +139,10 @@ void FillSummary(const TranslateReply& reply, Message& message) {
 
 }  // namespace
 
-absl::StatusOr<TranslateRequest> ParseRequest(std::string_view wire, Encoding encoding) {
-  v1::TranslateRequest message;
-  TERCUMAN_ASSIGN_OR_RETURN(TranslateRequest request, ParseCommonFields(wire, encoding, message));
+absl::StatusOr<TranslateRequest> ParseRequest(const Wire& wire) {
+  google::protobuf::Arena arena;
+  auto& message = *google::protobuf::Arena::Create<v1::TranslateRequest>(&arena);
+  TERCUMAN_ASSIGN_OR_RETURN(TranslateRequest request, ParseCommonFields(wire, message));
   request.targets = Take(*message.mutable_target_prefixes());
   TERCUMAN_ASSIGN_OR_RETURN(request.format, FromMessage(message.format()));
   for (const v1::GlossaryEntry& entry : message.glossary()) {
@@ -181,9 +164,10 @@ absl::StatusOr<TranslateRequest> ParseRequest(std::string_view wire, Encoding en
   return request;
 }
 
-absl::StatusOr<TranslateRequest> ParseScoreRequest(std::string_view wire, Encoding encoding) {
-  v1::ScoreRequest message;
-  TERCUMAN_ASSIGN_OR_RETURN(TranslateRequest request, ParseCommonFields(wire, encoding, message));
+absl::StatusOr<TranslateRequest> ParseScoreRequest(const Wire& wire) {
+  google::protobuf::Arena arena;
+  auto& message = *google::protobuf::Arena::Create<v1::ScoreRequest>(&arena);
+  TERCUMAN_ASSIGN_OR_RETURN(TranslateRequest request, ParseCommonFields(wire, message));
   request.targets = Take(*message.mutable_translations());
   request.score_only = true;
   if (request.targets.size() == request.texts.size()) return request;
@@ -191,9 +175,10 @@ absl::StatusOr<TranslateRequest> ParseScoreRequest(std::string_view wire, Encodi
                                                  request.targets.size(), " translations."));
 }
 
-absl::StatusOr<DetectRequest> ParseDetectRequest(std::string_view wire, Encoding encoding) {
-  v1::DetectLanguageRequest message;
-  TERCUMAN_RETURN_IF_ERROR(ReadMessage(wire, encoding, message));
+absl::StatusOr<DetectRequest> ParseDetectRequest(const Wire& wire) {
+  google::protobuf::Arena arena;
+  auto& message = *google::protobuf::Arena::Create<v1::DetectLanguageRequest>(&arena);
+  TERCUMAN_RETURN_IF_ERROR(ReadMessage(wire, message));
   TERCUMAN_ASSIGN_OR_RETURN(const Format format, FromMessage(message.format()));
   return DetectRequest{Take(*message.mutable_texts()), format};
 }
@@ -202,8 +187,9 @@ v1::TranslateResponse ToResponse(TranslateReply reply) {
   v1::TranslateResponse message;
   FillSummary(reply, message);
   for (size_t i = 0; i < reply.response.translations.size(); ++i) {
-    Fill(std::move(reply.response.translations[i]), reply.itinerary->Of(i),
-         *message.add_translations());
+    v1::Translation& translation = *message.add_translations();
+    Fill(std::move(reply.response.translations[i]), translation);
+    AddWays(*reply.itinerary, i, translation);
   }
   return message;
 }
@@ -224,7 +210,10 @@ v1::TranslateStreamResponse ToStreamResponse(Piece piece, const Way& way) {
   v1::TranslateStreamResponse message;
   message.mutable_piece()->set_text_index(piece.text_index);
   message.mutable_piece()->set_ends_text(piece.ends_text);
-  Fill(std::move(piece.translation), way, *message.mutable_piece()->mutable_translation());
+  v1::Translation& translation = *message.mutable_piece()->mutable_translation();
+  Fill(std::move(piece.translation), translation);
+  translation.set_detected_source_language(way.detected_language);
+  AddWay(way, translation);
   return message;
 }
 

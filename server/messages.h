@@ -1,22 +1,19 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "server/service.h"
+#include "server/wire.h"
 #include "tercuman/v1/translation.pb.h"
 
 // Between the API's messages and the service's types.
 namespace tercuman::server {
 
-// Of a message: Protocol Buffers' own, or their mapping to JSON.
-enum class Encoding { kBinary, kJson };
-
-// INVALID_ARGUMENT, with the cause, unless the bytes are such a request.
-absl::StatusOr<TranslateRequest> ParseRequest(std::string_view wire, Encoding encoding);
-absl::StatusOr<TranslateRequest> ParseScoreRequest(std::string_view wire, Encoding encoding);
-absl::StatusOr<DetectRequest> ParseDetectRequest(std::string_view wire, Encoding encoding);
+// The errors are those of ReadMessage.
+absl::StatusOr<TranslateRequest> ParseRequest(const Wire& wire);
+absl::StatusOr<TranslateRequest> ParseScoreRequest(const Wire& wire);
+absl::StatusOr<DetectRequest> ParseDetectRequest(const Wire& wire);
 
 v1::TranslateResponse ToResponse(TranslateReply reply);
 v1::ScoreResponse ToScoreResponse(const TranslateReply& reply);

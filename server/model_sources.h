@@ -5,9 +5,19 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/config.h"
+#include "engine/kernels/precision.h"
+#include "server/opus_mt.h"
 
 namespace tercuman::server {
+
+struct ModelOptions {
+  std::vector<std::string> names;  // NAME, NAME@REVISION, a model's folder or a folder of those.
+  std::vector<LanguagePair> pairs;
+  size_t memory_limit = 0;
+  Precision precision = Precision::kInt8;
+  std::filesystem::path cache_dir;  // Empty if there is no home folder either.
+  bool offline = false;
+};
 
 // A model whose files are on disk.
 struct ModelSource {

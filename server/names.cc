@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 
 namespace tercuman::server {
 
@@ -41,12 +39,6 @@ bool IsLabel(std::string_view text) {
   return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, [](char c) {
     return absl::ascii_isalnum(c) || absl::StrContains("-_.:", c);
   });
-}
-
-std::string Quoted(std::string_view value) {
-  constexpr size_t kShown = 48;
-  return absl::StrCat("\"", absl::CHexEscape(value.substr(0, kShown)),
-                      value.size() > kShown ? "...\"" : "\"");
 }
 
 }  // namespace tercuman::server

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 
 #include "engine/batching/job.h"
@@ -18,8 +17,5 @@ const char* Name(Warning warning);
 
 // Whether the text is 1 to 64 letters, digits and "-_.:", and so harmless in a header or a label.
 bool IsLabel(std::string_view text);
-
-// The start of a caller's value, in quotes and in printable ASCII. gRPC drops a long status.
-std::string Quoted(std::string_view value);
 
 }  // namespace tercuman::server

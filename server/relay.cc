@@ -1,13 +1,11 @@
 #include "server/relay.h"
 
-#include <algorithm>
 #include <atomic>
-#include <iterator>
-#include <limits>
 #include <mutex>
 #include <utility>
 
 #include "engine/base/status_macros.h"
+#include "server/stitching.h"
 
 namespace tercuman::server {
 namespace {
@@ -30,46 +28,26 @@ Request IntoPivot(Request request) {
   return request;
 }
 
-template <typename Second>
-void Weigh(const Translation& first, bool with_warnings, Second& second) {
-  second.score = std::max(first.score * second.score, std::numeric_limits<float>::min());
-  if (!with_warnings) return;
-  std::vector<Warning> both;
-  std::ranges::set_union(first.warnings, second.warnings, std::back_inserter(both));
-  second.warnings = std::move(both);
-}
-
-// Makes `second`, which is all or part of a translation of `first`, one of `first`'s source.
-void Compose(const Translation& first, bool with_warnings, Translation& second) {
-  Weigh(first, with_warnings, second);
-  for (Alternative& other : second.alternatives) Weigh(first, with_warnings, other);
-  for (const WordAlignment& word : std::exchange(second.alignments, {})) {
-    const auto via = std::ranges::upper_bound(first.alignments, word.source_begin, {},
-                                              &WordAlignment::target_end);
-    if (via == first.alignments.end() || via->target_begin >= word.source_end) continue;
-    second.alignments.push_back(
-        {via->source_begin, via->source_end, word.target_begin, word.target_end});
-  }
-}
-
 class RelayedCall final : public Call, public std::enable_shared_from_this<RelayedCall> {
  public:
-  RelayedCall(RelaySetup setup, std::vector<std::string> texts, std::vector<std::string> targets)
-      : setup_(std::move(setup)),
-        groups_(setup_.itinerary->ways.size()),
-        pieces_(setup_.on_piece ? texts.size() : 0) {
-    result_.response.translations.resize(texts.size());
+  RelayedCall(RelaySetup setup, const std::vector<std::string>& texts,
+              const std::vector<std::string>& targets)
+      : setup_(std::move(setup)), groups_(setup_.itinerary->ways.size()) {
     for (size_t text = 0; text < texts.size(); ++text) {
-      const Way& way = setup_.itinerary->Of(text);
-      if (way.route.empty()) {
-        Translation& same = result_.response.translations[text];
-        same = {.text = std::move(texts[text]), .score = way.unserved ? kUnservedScore : 1};
-        if (setup_.on_piece) pieces_[text].push_back({text, same, true});
-      } else {
-        Group& group = groups_[setup_.itinerary->way_of_text[text]];
-        group.places.push_back(text);
-        group.texts.push_back(std::move(texts[text]));
-        if (!targets.empty()) group.targets.push_back(std::move(targets[text]));
+      for (const Part& part : setup_.itinerary->texts[text].parts) {
+        const size_t place = places_.size();
+        places_.push_back({text, &part});
+        Translation& translation = translations_.emplace_back();
+        std::string source(part.source.In(texts[text]));
+        if (const Way& way = setup_.itinerary->ways[part.way]; way.route.empty()) {
+          translation = {.text = std::move(source), .score = way.unserved ? kUnservedScore : 1};
+          if (setup_.on_piece) places_.back().pieces.push_back({text, translation, true});
+          continue;
+        }
+        Group& group = groups_[part.way];
+        group.places.push_back(place);
+        group.texts.push_back(std::move(source));
+        if (!targets.empty()) group.targets.push_back(part.source.begin == 0 ? targets[text] : "");
       }
     }
   }
@@ -86,9 +64,16 @@ class RelayedCall final : public Call, public std::enable_shared_from_this<Relay
   void Cancel() override { Fail(absl::CancelledError("The call was cancelled.")); }
 
  private:
-  // The texts of one way. One leg has it at a time.
+  // A part of a text, which the engine takes for a text.
+  struct Place {
+    size_t text = 0;
+    const Part* part = nullptr;
+    std::vector<Piece> pieces;  // Those that wait for their turn. Under the lock.
+  };
+
+  // The parts of one way. One leg has it at a time.
   struct Group {
-    std::vector<size_t> places;        // In the request.
+    std::vector<size_t> places;
     std::vector<std::string> texts;    // For the next leg.
     std::vector<std::string> targets;  // For the last.
     std::vector<Translation> pivots;
@@ -97,6 +82,7 @@ class RelayedCall final : public Call, public std::enable_shared_from_this<Relay
   void StartLeg(size_t way, size_t leg) {
     std::unique_lock lock(mutex_);
     const bool failed = !status_.ok();
+    const bool streams = setup_.on_piece != nullptr;
     lock.unlock();
     if (failed) return EndGroup();
 
@@ -107,7 +93,7 @@ class RelayedCall final : public Call, public std::enable_shared_from_this<Relay
     if (last) request.targets = std::move(groups_[way].targets);
     const auto self = shared_from_this();
     Translator::PieceCallback on_piece;
-    if (last && !pieces_.empty()) {
+    if (last && streams) {
       on_piece = [self, way](Piece piece) { self->OnPiece(way, std::move(piece)); };
     }
     const absl::StatusOr<std::shared_ptr<Call>> call = setup_.translator.Submit(
@@ -130,9 +116,9 @@ class RelayedCall final : public Call, public std::enable_shared_from_this<Relay
     if (!group.pivots.empty()) {
       Compose(group.pivots[piece.text_index], piece.ends_text, piece.translation);
     }
-    piece.text_index = group.places[piece.text_index];
+    Place& place = places_[group.places[piece.text_index]];
     std::unique_lock lock(mutex_);
-    pieces_[piece.text_index].push_back(std::move(piece));
+    place.pieces.push_back(std::move(piece));
     Deliver(std::move(lock));
   }
 
@@ -159,7 +145,7 @@ class RelayedCall final : public Call, public std::enable_shared_from_this<Relay
     for (size_t i = 0; i < group.places.size(); ++i) {
       Translation& translation = response->translations[i];
       if (!group.pivots.empty()) Compose(group.pivots[i], /*with_warnings=*/true, translation);
-      result_.response.translations[group.places[i]] = std::move(translation);
+      translations_[group.places[i]] = std::move(translation);
     }
     EndGroup();
   }
@@ -183,17 +169,17 @@ class RelayedCall final : public Call, public std::enable_shared_from_this<Relay
   // Runs the callbacks that are due, unless another thread is doing so.
   void Deliver(std::unique_lock<std::mutex> lock) {
     if (std::exchange(delivering_, true)) return;
-    while (status_.ok() && next_text_ < pieces_.size() && !pieces_[next_text_].empty()) {
-      std::vector<Piece> due = std::exchange(pieces_[next_text_], {});
-      if (due.back().ends_text) ++next_text_;
+    while (status_.ok() && next_place_ < places_.size() && !places_[next_place_].pieces.empty()) {
+      std::vector<Piece> due = std::exchange(places_[next_place_].pieces, {});
       lock.unlock();
-      for (Piece& piece : due) setup_.on_piece(std::move(piece));
+      for (Piece& piece : due) Send(std::move(piece));
       lock.lock();
     }
     if (running_ > 0) {
       delivering_ = false;
       return;
     }
+    if (status_.ok()) result_.response.translations = JoinTexts();
     absl::StatusOr<Relayed> result = std::move(result_);
     if (!status_.ok()) result = status_;
     const auto ended = std::exchange(calls_, {});  // Their callbacks may hold this call.
@@ -203,17 +189,46 @@ class RelayedCall final : public Call, public std::enable_shared_from_this<Relay
     std::exchange(setup_.done, nullptr)(std::move(result));
   }
 
+  // Makes a piece of the next place one of its text.
+  void Send(Piece piece) {
+    const Place& place = places_[next_place_];
+    ShiftAlignments(place.part->source.begin, sent_before_part_, piece.translation);
+    sent_ += piece.translation.text.size();
+    piece.text_index = place.text;
+    if (piece.ends_text) {
+      ++next_place_;
+      piece.ends_text = next_place_ == places_.size() || places_[next_place_].text != place.text;
+      sent_before_part_ = sent_ = piece.ends_text ? 0 : sent_;
+    }
+    setup_.on_piece(std::move(piece), setup_.itinerary->ways[place.part->way]);
+  }
+
+  std::vector<Translation> JoinTexts() {
+    std::vector<Translation> joined;
+    std::span<Translation> rest = translations_;
+    for (const Itinerary::Text& text : setup_.itinerary->texts) {
+      joined.push_back(JoinParts(text.parts, rest.first(text.parts.size())));
+      rest = rest.subspan(text.parts.size());
+    }
+    return joined;
+  }
+
   RelaySetup setup_;
-  std::vector<Group> groups_;  // By way.
+  std::vector<Place> places_;
+  std::vector<Translation> translations_;  // By place.
+  std::vector<Group> groups_;              // By way.
 
   std::mutex mutex_;
   absl::Status status_;
   std::atomic<int> running_ = 1;  // Groups, and Start. It falls only under the lock.
   std::vector<std::shared_ptr<Call>> calls_;
-  std::vector<std::vector<Piece>> pieces_;  // By text: those that wait for their turn.
-  size_t next_text_ = 0;
   bool delivering_ = false;  // Stays true once `done` has been called.
   Relayed result_;
+
+  // The delivering thread's.
+  size_t next_place_ = 0;
+  size_t sent_ = 0;  // Bytes of the translation of that place's text.
+  size_t sent_before_part_ = 0;
 };
 
 }  // namespace
@@ -222,6 +237,12 @@ absl::StatusOr<std::shared_ptr<Call>> Relay(RelaySetup setup) {
   const std::vector<Way>& ways = setup.itinerary->ways;
   if (ways.size() == 1 && ways[0].route.size() == 1) {
     const Leg leg = ways[0].route[0];
+    Translator::PieceCallback on_piece;
+    if (setup.on_piece) {
+      on_piece = [send = std::move(setup.on_piece), itinerary = setup.itinerary](Piece piece) {
+        send(std::move(piece), itinerary->ways[0]);
+      };
+    }
     return setup.translator.Submit(
         OnLeg(std::move(setup.request), leg),
         [done = std::move(setup.done), leg](absl::StatusOr<Response> response) {
@@ -229,15 +250,15 @@ absl::StatusOr<std::shared_ptr<Call>> Relay(RelaySetup setup) {
           const ModelUsage usage = {leg.model->name, response->usage};
           done(Relayed{*std::move(response), {usage}});
         },
-        std::move(setup.on_piece));
+        std::move(on_piece));
   }
 
   // Wrong options are refused before any work, and also if no text needs a model.
   TERCUMAN_RETURN_IF_ERROR(CheckTargetCount(setup.request));
-  std::vector<std::string> texts = std::exchange(setup.request.texts, {});
-  std::vector<std::string> targets = std::exchange(setup.request.targets, {});
+  const std::vector<std::string> texts = std::exchange(setup.request.texts, {});
+  const std::vector<std::string> targets = std::exchange(setup.request.targets, {});
   TERCUMAN_RETURN_IF_ERROR(setup.translator.Submit(setup.request, [](const auto&) {}).status());
-  auto call = std::make_shared<RelayedCall>(std::move(setup), std::move(texts), std::move(targets));
+  auto call = std::make_shared<RelayedCall>(std::move(setup), texts, targets);
   call->Start();
   return call;
 }

@@ -27,11 +27,12 @@ struct RelaySetup {
   std::function<void(std::function<void()>)> defer;
 
   std::function<void(absl::StatusOr<Relayed>)> done;
-  Translator::PieceCallback on_piece;
+  std::function<void(Piece, const Way&)> on_piece;
 };
 
-// Translator::Submit for a request whose texts go different ways, some through two models. It keeps
-// that function's contract, but a refusal after the first check also comes through `done`.
+// Translator::Submit for a request whose texts, or their parts, go different ways, some through two
+// models. It keeps that function's contract, but a refusal after the first check also comes through
+// `done`.
 absl::StatusOr<std::shared_ptr<Call>> Relay(RelaySetup setup);
 
 }  // namespace tercuman::server

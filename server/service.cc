@@ -7,8 +7,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "engine/base/status_macros.h"
-#include "server/admission.h"
 #include "server/destination.h"
+#include "server/language_parts.h"
 #include "server/names.h"
 #include "server/random.h"
 #include "server/relay.h"
@@ -100,7 +100,7 @@ class Service::OpenExchange final : public Exchange,
       std::vector<Detection> detections;
       detections.reserve(request.texts.size());
       for (const std::string& text : request.texts) {
-        detections.push_back(Detect(text, request.format, likely));
+        detections.push_back(MainLanguage(FindLanguageParts(text, request.format, likely)));
       }
       done(std::move(detections));
     });
@@ -115,14 +115,14 @@ class Service::OpenExchange final : public Exchange,
   }
 
   absl::Duration RetryDelay() const override {
-    return service_.admission_->RetryDelay(record_.priority.value_or(Priority::kBulk));
+    return service_.admission_.RetryDelay(record_.priority.value_or(Priority::kBulk));
   }
 
   void End(absl::StatusCode code) override {
     Cancel();  // Lets go of the engine's call, whose callback holds this exchange.
     record_.code = code;
     record_.duration = Elapsed();
-    if (claim_.bytes > 0) service_.admission_->Release(claim_, record_);
+    if (claim_.bytes > 0) service_.admission_.Release(claim_, record_);
     service_.Close(record_);
   }
 
@@ -155,11 +155,11 @@ class Service::OpenExchange final : public Exchange,
 
   absl::StatusOr<Priority> Admit(const TranslateRequest& request) {
     TERCUMAN_ASSIGN_OR_RETURN(const Claim claim,
-                              service_.admission_->Assess(request, caller_, fixed_priority_));
+                              service_.admission_.Assess(request, caller_, fixed_priority_));
     record_.priority = claim.priority;
     record_.texts = std::ssize(request.texts);
     for (const std::string& text : request.texts) record_.source_characters += CodePoints(text);
-    TERCUMAN_RETURN_IF_ERROR(service_.admission_->Charge(claim, deadline_));
+    TERCUMAN_RETURN_IF_ERROR(service_.admission_.Charge(claim, deadline_));
     claim_ = claim;
     return claim.priority;
   }
@@ -187,12 +187,14 @@ class Service::OpenExchange final : public Exchange,
     lock.unlock();
     if (cancelled) return done(absl::CancelledError("The call was cancelled."));
 
-    const auto itinerary = std::make_shared<const Itinerary>(
+    const auto itinerary = std::make_shared<Itinerary>(
         destination.route
-            ? Itinerary{{Way{.route = *destination.route}},
-                        std::vector<size_t>(request.texts.size())}
+            ? OneWay(*destination.route, request.texts)
             : DetectWays(destination.models, request.texts, request.format, destination.target));
-    for (const Way& way : itinerary->ways) NameModel(way.route);
+    for (Way& way : itinerary->ways) {
+      PreferRegion(destination.regional_target, way.route);
+      NameModel(way.route);
+    }
 
     const auto self = shared_from_this();
     const auto before_submit = Clock::now() - began_;
@@ -206,13 +208,8 @@ class Service::OpenExchange final : public Exchange,
                            if (!relayed.ok()) return done(relayed.status());
                            relayed->response.usage.queue_wait += before_submit;
                            done(self->Reply(*std::move(relayed), itinerary));
-                         }};
-    if (on_piece) {
-      setup.on_piece = [on_piece, itinerary](Piece piece) {
-        const Way& way = itinerary->Of(piece.text_index);
-        on_piece(std::move(piece), way);
-      };
-    }
+                         },
+                     .on_piece = on_piece};
     const absl::StatusOr<std::shared_ptr<Call>> call = Relay(std::move(setup));
     if (!call.ok()) return done(call.status());
 
@@ -231,7 +228,7 @@ class Service::OpenExchange final : public Exchange,
     size_t text = 0;
     for (const Translation& translation : relayed.response.translations) {
       record_.target_characters += CodePoints(translation.text);
-      for (const char* name : WarningNames(translation, itinerary->Of(text++))) {
+      for (const char* name : itinerary->WarningNames(text++, translation)) {
         record_.warnings.push_back(name);
       }
     }
@@ -268,10 +265,8 @@ Service::Service(const ServiceOptions& options, Translator& translator, Metrics&
       translator_(translator),
       metrics_(metrics),
       keys_(keys),
-      admission_(std::make_unique<Admission>(options, metrics)),
+      admission_(options, metrics),
       intake_(options.intake_threads) {}
-
-Service::~Service() = default;
 
 void Service::Serve(Catalog catalog) {
   metrics_.SetModels(catalog);

@@ -4,7 +4,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,37 +11,17 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "engine/translator.h"
+#include "server/admission.h"
 #include "server/api_keys.h"
 #include "server/catalog.h"
 #include "server/detection.h"
 #include "server/itinerary.h"
 #include "server/metrics.h"
+#include "server/request.h"
+#include "server/service_options.h"
 #include "server/task_queue.h"
 
 namespace tercuman::server {
-
-class Admission;
-
-struct ServiceOptions {
-  size_t max_texts = 4096;
-  // A translation of this much still fits the 4 MiB that gRPC's clients accept by default.
-  size_t max_request_bytes = size_t{2} << 20;
-
-  // For each priority: what its requests may be charged, from admission until the reply is sent.
-  // The engine's queue bounds the work; this bounds the text, which a slow reader keeps alive.
-  size_t max_held_bytes = size_t{32} << 20;
-
-  // A request with no priority is interactive if it is within both.
-  size_t interactive_texts = 16;
-  size_t interactive_bytes = 2048;
-
-  int intake_threads = 1;  // They split and tokenize large bulk requests.
-  bool log_calls = true;
-
-  // What a transport takes beside the text, so that a request near a limit is refused by the
-  // service, which names the flag.
-  size_t framing_bytes() const { return 8 * max_texts + (1 << 20); }
-};
 
 // What a transport knows of a call before it reads the request.
 struct Arrival {
@@ -57,38 +36,6 @@ struct Arrival {
   std::string_view traceparent;
 
   absl::Time deadline = absl::InfiniteFuture();
-};
-
-// What a caller has set of Decoding. The rest is the default, or a text-to-text model's own.
-struct DecodingChoices {
-  std::optional<int> beam_size;
-  std::optional<int> max_tokens;
-  std::optional<int> min_tokens;
-  std::optional<float> length_penalty;
-  bool exact = false;
-  std::optional<float> repetition_penalty;
-  std::optional<int> no_repeat_ngram;
-  int alternatives = 0;
-};
-
-struct TranslateRequest {
-  std::vector<std::string> texts;
-  std::string source_language;  // Empty or "auto" to detect each text's.
-  std::string target_language;
-  std::string model;
-  DecodingChoices decoding;
-  std::optional<Priority> priority;
-  Format format = Format::kPlain;
-  std::vector<GlossaryEntry> glossary;
-  std::vector<std::string> do_not_translate;
-  bool alignments = false;
-  std::vector<std::string> targets;  // This and the next are as in Request.
-  bool score_only = false;
-};
-
-struct DetectRequest {
-  std::vector<std::string> texts;
-  Format format = Format::kPlain;
 };
 
 struct TranslateReply {
@@ -146,7 +93,6 @@ class Service {
   // With null `keys`, every caller is let in. The arguments must outlive the service.
   Service(const ServiceOptions& options, Translator& translator, Metrics& metrics,
           Reloading<ApiKeys>* keys);
-  ~Service();
 
   // Calls that begin from now on use these models. Those in flight keep theirs.
   void Serve(Catalog catalog);
@@ -154,6 +100,7 @@ class Service {
   // For what a transport tells everyone, with or without a key. Null until Serve.
   std::shared_ptr<const Catalog> catalog();
 
+  const ServiceOptions& options() const { return options_; }
   bool needs_key() const { return keys_ != nullptr; }
 
   std::shared_ptr<Exchange> Begin(const Arrival& arrival);
@@ -170,7 +117,7 @@ class Service {
   Translator& translator_;
   Metrics& metrics_;
   Reloading<ApiKeys>* const keys_;
-  const std::unique_ptr<Admission> admission_;
+  Admission admission_;
 
   std::mutex mutex_;
   std::condition_variable idle_;

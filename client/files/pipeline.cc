@@ -369,8 +369,10 @@ class Pipeline : public TextSource, public TranslationSink {
 
 Answer AnswerOf(const v1::Translation& translation) {
   Answer answer = {translation.text(), {}, translation.score()};
+  const auto part = std::ranges::find_if(translation.parts(), &v1::LanguagePart::unserved);
+  const std::string& language =
+      part == translation.parts().end() ? translation.detected_source_language() : part->language();
   for (const int warning : translation.warnings()) {
-    const std::string& language = translation.detected_source_language();
     const bool unserved = warning == v1::WARNING_UNSERVED_LANGUAGE && !language.empty();
     answer.warnings.push_back(
         absl::StrCat(WarningName(warning), unserved ? absl::StrCat(" (", language, ")") : ""));

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "engine/base/quoted.h"
 #include "engine/base/status_macros.h"
 #include "engine/checkpoint/family.h"
 #include "engine/checkpoint/language_codes.h"

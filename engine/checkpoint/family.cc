@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "engine/base/quoted.h"
 #include "engine/base/status_macros.h"
 #include "engine/checkpoint/languages.h"
 
@@ -83,13 +84,27 @@ absl::StatusOr<Task> ReadTask(const Json& config, ModelFolder& folder,
 LanguageTokens ByLanguage(const LanguageTokens& tags) {
   LanguageTokens own_code;
   LanguageTokens other_code;
+  LanguageTokens with_region;
   for (const auto& [tag, id] : tags) {
-    if (const std::optional<std::string> language = NormalizeLanguage(tag)) {
-      (tag.starts_with(*language) ? own_code : other_code).emplace(*language, id);
-    }
+    const std::optional<std::string> language = NormalizeLanguage(tag);
+    if (!language) continue;
+    LanguageTokens& without_region = tag.starts_with(*language) ? own_code : other_code;
+    (RegionalLanguage(tag) ? with_region : without_region).emplace(*language, id);
   }
   own_code.merge(other_code);
+  own_code.merge(with_region);
   return own_code;
+}
+
+LanguageTokens ByTarget(const LanguageTokens& tags) {
+  LanguageTokens targets = ByLanguage(tags);
+  for (const auto& [tag, id] : tags) {
+    const std::optional<std::string> regional = RegionalLanguage(tag);
+    if (regional && targets[NormalizeLanguage(tag).value_or("")] != id) {
+      targets.emplace(*regional, id);
+    }
+  }
+  return targets;
 }
 
 absl::StatusOr<std::vector<Direction>> AllPairs(
@@ -97,14 +112,15 @@ absl::StatusOr<std::vector<Direction>> AllPairs(
     const std::function<Direction(int32_t source, int32_t target)>& select) {
   constexpr size_t kMostLanguages = 600;
   const LanguageTokens languages = ByLanguage(tags);
-  if (languages.size() < 2 || languages.size() > kMostLanguages) {
-    return folder.Error("", absl::StrCat("the tokenizer has tokens for ", languages.size(),
+  const LanguageTokens targets = ByTarget(tags);
+  if (languages.size() < 2 || targets.size() > kMostLanguages) {
+    return folder.Error("", absl::StrCat("the tokenizer has tokens for ", targets.size(),
                                          " languages, and must have 2 to ", kMostLanguages));
   }
   std::vector<Direction> directions;
-  directions.reserve(languages.size() * (languages.size() - 1));
+  directions.reserve(languages.size() * targets.size());
   for (const auto& [source, source_token] : languages) {
-    for (const auto& [target, target_token] : languages) {
+    for (const auto& [target, target_token] : targets) {
       if (source == target) continue;
       Direction& direction = directions.emplace_back(select(source_token, target_token));
       direction.source_language = source;

@@ -71,10 +71,14 @@ absl::StatusOr<Task> ReadTask(const Json& config, ModelFolder& folder,
 using LanguageTokens = std::map<std::string, int32_t>;
 
 // The same by normalized language. What is no language is dropped. Of tags that mean one language,
-// the first that begins with its code is kept, or else the first: "pt" and not "pt_BR".
+// one with no region is kept, and of those the first that begins with its code, or else the first.
 LanguageTokens ByLanguage(const LanguageTokens& tags);
 
-// Every pair of two of the languages. `select` is given their tokens, to fill in the direction's.
+// Those, and each other tag that has a region, as RegionalLanguage gives it: "pt" and "pt-br".
+LanguageTokens ByTarget(const LanguageTokens& tags);
+
+// Every pair of a language and another target. `select` is given their tokens, to fill in the
+// direction's.
 absl::StatusOr<std::vector<Direction>> AllPairs(
     const ModelFolder& folder, const LanguageTokens& tags,
     const std::function<Direction(int32_t source, int32_t target)>& select);

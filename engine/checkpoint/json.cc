@@ -3,8 +3,8 @@
 #include <deque>
 #include <nlohmann/json.hpp>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "engine/base/quoted.h"
 
 namespace tercuman {
 namespace {
@@ -121,11 +121,5 @@ void Json::Reject(std::string_view problem) const {
 }
 
 absl::Status Json::status() const { return file_->status; }
-
-std::string Quoted(std::string_view text) {
-  constexpr size_t kLongest = 100;
-  return absl::StrCat("\"", absl::CHexEscape(text.substr(0, kLongest)),
-                      text.size() > kLongest ? "...\"" : "\"");
-}
 
 }  // namespace tercuman

@@ -61,7 +61,4 @@ class Json {
   std::string_view key_;
 };
 
-// Text from a model's files, made short and printable for an error.
-std::string Quoted(std::string_view text);
-
 }  // namespace tercuman

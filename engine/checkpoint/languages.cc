@@ -19,9 +19,7 @@ std::string LikelyScript(icu::Locale locale) {
   return script == "Hang" ? "Kore" : script;  // NLLB has kor_Hang for ordinary Korean.
 }
 
-}  // namespace
-
-std::optional<std::string> NormalizeLanguage(std::string_view tag) {
+std::optional<icu::Locale> ReadTag(std::string_view tag) {
   if (tag.size() > kLongestTag || tag.find('\0') != tag.npos) return std::nullopt;
   std::string hyphenated(tag);
   std::ranges::replace(hyphenated, '_', '-');
@@ -29,14 +27,32 @@ std::optional<std::string> NormalizeLanguage(std::string_view tag) {
   UErrorCode error = U_ZERO_ERROR;
   icu::Locale locale = icu::Locale::forLanguageTag(hyphenated, error);
   locale.canonicalize(error);
-  std::string language = locale.getLanguage();
+  const std::string_view language = locale.getLanguage();
   if (U_FAILURE(error) || language.size() < 2 || language.size() > 3) return std::nullopt;
+  return locale;
+}
 
+std::string WithoutRegion(const icu::Locale& locale) {
+  std::string language = locale.getLanguage();
   // A bare language does not wait for ICU to load its table of likely scripts.
   if (language == locale.getName()) return language;
   const std::string script = LikelyScript(locale);
   if (script == LikelyScript(icu::Locale(language.c_str()))) return language;
   return absl::AsciiStrToLower(absl::StrCat(language, "-", script));
+}
+
+}  // namespace
+
+std::optional<std::string> NormalizeLanguage(std::string_view tag) {
+  const std::optional<icu::Locale> locale = ReadTag(tag);
+  if (!locale) return std::nullopt;
+  return WithoutRegion(*locale);
+}
+
+std::optional<std::string> RegionalLanguage(std::string_view tag) {
+  const std::optional<icu::Locale> locale = ReadTag(tag);
+  if (!locale || *locale->getCountry() == '\0') return std::nullopt;
+  return absl::AsciiStrToLower(absl::StrCat(WithoutRegion(*locale), "-", locale->getCountry()));
 }
 
 }  // namespace tercuman

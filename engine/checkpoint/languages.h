@@ -12,4 +12,8 @@ namespace tercuman {
 // with a language of two or three letters. Thread-safe, and quick for input of any size.
 std::optional<std::string> NormalizeLanguage(std::string_view tag);
 
+// That form with the tag's region kept: "pt-br" for pt_BR, and "fa-af" for Dari's prs. Nothing if
+// the tag has no region.
+std::optional<std::string> RegionalLanguage(std::string_view tag);
+
 }  // namespace tercuman

@@ -54,8 +54,10 @@ std::vector<Direction> ReadDirections(const Json& settings, const MarianVocabula
   LanguageTokens tags = vocabulary.language_tokens;
   // Nearly all the Mandarin that OPUS-MT learnt from is marked with its script.
   if (tags.contains("cmn_Hans")) tags.erase("cmn");
+  // Its code for Brazilian Portuguese is in no standard.
+  if (tags.contains("pob")) tags.emplace("pt_BR", tags["pob"]);
   std::map<std::string, std::vector<int32_t>> prefixes;
-  for (const auto& [language, id] : ByLanguage(tags)) {
+  for (const auto& [language, id] : ByTarget(tags)) {
     prefixes[language] = {id};
   }
   if (prefixes.empty()) prefixes[ReadLanguages(settings["target_lang"])[0]] = {};

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "engine/checkpoint/json.h"
+#include "engine/base/quoted.h"
 
 namespace tercuman {
 namespace {

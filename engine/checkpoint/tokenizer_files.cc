@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "engine/base/quoted.h"
 #include "engine/base/status_macros.h"
 #include "engine/tokenizer/added_tokens.h"
 #include "engine/tokenizer/byte_level.h"

@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "engine/base/quoted.h"
 #include "engine/base/status_macros.h"
-#include "engine/checkpoint/json.h"
 #include "engine/checkpoint/pickle.h"
 
 namespace tercuman {

@@ -65,13 +65,12 @@ class RunningServer final : public GrpcServer {
         translation_(MakeTranslationService(service, send_timeout)),
         health_(health) {}
 
-  absl::Status Listen(const Address& address, const GrpcOptions& options,
-                      const ServiceOptions& limits, Reloading<Pem>* tls) {
+  absl::Status Listen(const Address& address, const GrpcOptions& options, Reloading<Pem>* tls) {
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     credentials_ = tls == nullptr ? grpc::InsecureServerCredentials()
                                   : std::make_shared<ReloadingCredentials>(*tls);
-    Configure(builder, options, limits);
+    Configure(builder, options, service_.options());
     int port = 0;
     builder.AddListeningPort(address.ToString(), credentials_, &port);
     builder.RegisterService(translation_.get()).RegisterService(&health_);
@@ -119,11 +118,10 @@ class RunningServer final : public GrpcServer {
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(const Address& address,
                                                               const GrpcOptions& options,
-                                                              const ServiceOptions& limits,
                                                               Reloading<Pem>* tls, Service& service,
                                                               const Health& health) {
   auto server = std::make_unique<RunningServer>(service, health, options.send_timeout);
-  TERCUMAN_RETURN_IF_ERROR(server->Listen(address, options, limits, tls));
+  TERCUMAN_RETURN_IF_ERROR(server->Listen(address, options, tls));
   return server;
 }
 

@@ -28,7 +28,6 @@ class GrpcServer {
   // `tls`, which is null for none, `service` and `health` must outlive the server.
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(const Address& address,
                                                            const GrpcOptions& options,
-                                                           const ServiceOptions& limits,
                                                            Reloading<Pem>* tls, Service& service,
                                                            const Health& health);
 

@@ -50,7 +50,10 @@ template <typename Base>
 class Reactor : public Base {
  public:
   Reactor(Service& service, Context& context, const char* method, absl::Duration send_timeout)
-      : context_(context), exchange_(Begin(service, context, method)), timeout_(send_timeout) {}
+      : context_(context),
+        exchange_(Begin(service, context, method)),
+        max_texts_(service.options().max_texts),
+        timeout_(send_timeout) {}
 
   void OnCancel() override { exchange_->Cancel(); }
 
@@ -73,13 +76,15 @@ class Reactor : public Base {
 
   template <typename Parsed>
   absl::StatusOr<Parsed> Read(const grpc::ByteBuffer& wire,
-                              absl::StatusOr<Parsed> (*parse)(std::string_view, Encoding)) {
+                              absl::StatusOr<Parsed> (*parse)(const Wire&)) {
     if (!exchange_->status().ok()) return exchange_->status();
     grpc::Slice bytes;
     if (!wire.DumpToSingleSlice(&bytes).ok()) {
       return absl::InvalidArgumentError("The call has no request.");
     }
-    return parse({reinterpret_cast<const char*>(bytes.begin()), bytes.size()}, Encoding::kBinary);
+    return parse({{reinterpret_cast<const char*>(bytes.begin()), bytes.size()},
+                  Wire::Encoding::kBinary,
+                  max_texts_});
   }
 
   // `done` must lead to Conclude.
@@ -120,6 +125,7 @@ class Reactor : public Base {
 
   Context& context_;
   const std::shared_ptr<Exchange> exchange_;
+  const size_t max_texts_;
   const absl::Duration timeout_;
   const std::shared_ptr<Canceller> canceller_ = std::make_shared<Canceller>(&context_);
   grpc::Alarm alarm_;

@@ -12,8 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "engine/base/quoted.h"
 #include "engine/base/status_macros.h"
-#include "server/names.h"
 
 namespace tercuman::server {
 namespace {

@@ -7,10 +7,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "engine/base/quoted.h"
 #include "server/http/assets.h"
 #include "server/http/libretranslate.h"
 #include "server/messages.h"
-#include "server/names.h"
 
 namespace tercuman::server {
 namespace {
@@ -111,22 +111,22 @@ void LibreDetect(const HttpCall& call, Fields fields) {
   call.Detect(libretranslate::ReadDetect(std::move(fields)), libretranslate::WriteDetections);
 }
 
-void JsonTranslate(const HttpCall& call, std::string_view body) {
-  call.Translate(ParseRequest(body, Encoding::kJson),
+void JsonTranslate(const HttpCall& call, const Wire& body) {
+  call.Translate(ParseRequest(body),
                  [](TranslateReply reply) { return ToJson(ToResponse(std::move(reply))); });
 }
 
-void JsonScore(const HttpCall& call, std::string_view body) {
-  call.Translate(ParseScoreRequest(body, Encoding::kJson),
+void JsonScore(const HttpCall& call, const Wire& body) {
+  call.Translate(ParseScoreRequest(body),
                  [](const TranslateReply& reply) { return ToJson(ToScoreResponse(reply)); });
 }
 
-void JsonDetect(const HttpCall& call, std::string_view body) {
-  call.Detect(ParseDetectRequest(body, Encoding::kJson),
+void JsonDetect(const HttpCall& call, const Wire& body) {
+  call.Detect(ParseDetectRequest(body),
               [](const std::vector<Detection>& found) { return ToJson(ToResponse(found)); });
 }
 
-void JsonModels(const HttpCall& call, std::string_view) {
+void JsonModels(const HttpCall& call, const Wire&) {
   const auto catalog = call.exchange().ListModels();
   if (!catalog.ok()) return call.Conclude(catalog.status());
   call.Conclude(ToJson(ToResponse(**catalog)));
@@ -137,7 +137,7 @@ struct Endpoint {
   std::string_view method;
   std::string_view path;
   void (*of_fields)(const HttpCall&, Fields) = nullptr;
-  void (*of_message)(const HttpCall&, std::string_view) = nullptr;
+  void (*of_message)(const HttpCall&, const Wire&) = nullptr;
 };
 
 constexpr Endpoint kEndpoints[] = {
@@ -164,8 +164,8 @@ HttpReply OtherMethod(const HttpRequest& request, std::string_view own) {
 
 class Gateway {
  public:
-  Gateway(SitePolicy sites, const ServiceOptions& limits, Service& service, const Health& health)
-      : sites_(std::move(sites)), limits_(limits), service_(service), health_(health) {}
+  Gateway(SitePolicy sites, Service& service, const Health& health)
+      : sites_(std::move(sites)), service_(service), health_(health) {}
 
   HttpServer::Cancel Handle(const HttpRequest& request, HttpServer::Respond send) {
     HttpServer::Respond respond = [this, send = std::move(send),
@@ -196,10 +196,11 @@ class Gateway {
  private:
   HttpServer::Cancel Call(const Endpoint& endpoint, const HttpRequest& request,
                           HttpServer::Respond respond) {
-    // LibreTranslate's key is in the body, so that is read first.
+    const size_t max_texts = service_.options().max_texts;
     const bool is_json_api = endpoint.of_message != nullptr;
+    // LibreTranslate's key is in the body, so that is read first.
     absl::StatusOr<Fields> fields =
-        is_json_api ? Fields() : ReadFields(request, libretranslate::kFields, limits_.max_texts);
+        is_json_api ? Fields() : ReadFields(request, libretranslate::kFields, max_texts);
     const absl::StatusOr<std::string> key =
         fields.ok() ? libretranslate::ReadKey(*fields) : fields.status();
     const std::string peer = request.peer.ToString();
@@ -215,7 +216,7 @@ class Gateway {
     if (const absl::Status status = key.ok() ? exchange->status() : key.status(); !status.ok()) {
       call.Conclude(status);
     } else if (is_json_api) {
-      endpoint.of_message(call, request.body);
+      endpoint.of_message(call, {request.body, Wire::Encoding::kJson, max_texts});
     } else {
       endpoint.of_fields(call, *std::move(fields));
     }
@@ -240,8 +241,8 @@ class Gateway {
     if (catalog == nullptr)
       return ErrorReply(StillLoading(), /*with_code=*/false, absl::Seconds(1));
     if (path == "/languages") return JsonReply(Languages(catalog));
-    return JsonReply(
-        libretranslate::WriteSettings(*catalog, service_.needs_key(), limits_.max_request_bytes));
+    return JsonReply(libretranslate::WriteSettings(*catalog, service_.needs_key(),
+                                                   service_.options().max_request_bytes));
   }
 
   // Written once for a catalog: a multilingual model has tens of thousands of pairs.
@@ -253,7 +254,6 @@ class Gateway {
   }
 
   const SitePolicy sites_;
-  const ServiceOptions limits_;
   Service& service_;
   const Health& health_;
 
@@ -266,12 +266,12 @@ class Gateway {
 
 absl::StatusOr<std::unique_ptr<HttpServer>> StartGateway(const Address& address,
                                                          HttpOptions options, SitePolicy sites,
-                                                         const ServiceOptions& limits,
                                                          Service& service, const Health& health) {
+  const ServiceOptions& limits = service.options();
   // The escapes of a form or of JSON triple a text.
   options.max_body_bytes = 3 * limits.max_request_bytes + limits.framing_bytes();
   options.buffer_bytes = std::max(options.buffer_bytes, options.max_body_bytes);
-  const auto gateway = std::make_shared<Gateway>(std::move(sites), limits, service, health);
+  const auto gateway = std::make_shared<Gateway>(std::move(sites), service, health);
   return HttpServer::Start(address, options,
                            [gateway](const HttpRequest& request, HttpServer::Respond respond) {
                              return gateway->Handle(request, std::move(respond));

@@ -11,10 +11,9 @@
 namespace tercuman::server {
 
 // LibreTranslate's API, the gRPC API as JSON, and the page, as an adapter over `service`. The limit
-// on a body follows from `limits`. `service` and `health` must outlive the server.
+// on a body follows from the service's. `service` and `health` must outlive the server.
 absl::StatusOr<std::unique_ptr<HttpServer>> StartGateway(const Address& address,
                                                          HttpOptions options, SitePolicy sites,
-                                                         const ServiceOptions& limits,
                                                          Service& service, const Health& health);
 
 }  // namespace tercuman::server

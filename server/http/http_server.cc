@@ -4,11 +4,8 @@
 #include <array>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/ssl.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/status.hpp>
 #include <boost/beast/http/string_body.hpp>
@@ -19,15 +16,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "server/http/stream.h"
 #include "server/task_queue.h"
 
 namespace tercuman::server {
 namespace {
 
-namespace asio = boost::asio;
 namespace http = boost::beast::http;
-using asio::ip::tcp;
-using boost::system::error_code;
 using Clock = std::chrono::steady_clock;
 
 // A string that grows as the body arrives. Beast's own reserves whatever length is announced.
@@ -48,78 +43,21 @@ constexpr size_t kSmallBodyBytes = 32768;
 // Closing a socket that has unread bytes resets it, and the client would lose its last reply.
 constexpr absl::Duration kLinger = absl::Seconds(2);
 
-asio::ssl::context MakeTlsContext(const Pem& pem) {
-  asio::ssl::context context(asio::ssl::context::tls_server);
-  SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
-  // Without a name, a session that has a client certificate fails when it is resumed.
-  constexpr unsigned char kSessions[] = "tercuman";
-  SSL_CTX_set_session_id_context(context.native_handle(), kSessions, sizeof kSessions);
-  context.use_certificate_chain(asio::buffer(pem.certificate));
-  context.use_private_key(asio::buffer(pem.key), asio::ssl::context::pem);
-  if (!pem.client_ca.empty()) {
-    context.add_certificate_authority(asio::buffer(pem.client_ca));
-    context.set_verify_mode(asio::ssl::verify_peer | asio::ssl::verify_fail_if_no_peer_cert);
-  }
-  return context;
-}
-
-// A socket, with or without TLS. One read and one write may be under way together.
-class Stream {
- public:
-  using Done = std::function<void(error_code, size_t)>;
-
-  Stream(tcp::socket socket, asio::ssl::context* tls) : socket_(std::move(socket)) {
-    std::ignore = socket_.set_option(tcp::no_delay(true), ignored_);
-    const tcp::endpoint peer = socket_.remote_endpoint(ignored_);
-    peer_ = {.ip = peer.address().to_string(), .port = peer.port()};
-    if (tls != nullptr) tls_ = std::make_unique<asio::ssl::stream<tcp::socket&>>(socket_, *tls);
-  }
-
-  void Open(std::function<void(error_code)> done) {
-    if (tls_ == nullptr) return done({});
-    tls_->async_handshake(asio::ssl::stream_base::server, std::move(done));
-  }
-
-  void Read(asio::mutable_buffer buffer, Done done) {
-    if (tls_ == nullptr) return socket_.async_read_some(buffer, std::move(done));
-    tls_->async_read_some(buffer, std::move(done));
-  }
-
-  void Write(asio::const_buffer buffer, Done done) {
-    if (tls_ == nullptr) return asio::async_write(socket_, buffer, std::move(done));
-    asio::async_write(*tls_, buffer, std::move(done));
-  }
-
-  void EndWrites() { std::ignore = socket_.shutdown(tcp::socket::shutdown_send, ignored_); }
-  void Close() { std::ignore = socket_.close(ignored_); }
-
-  bool is_open() const { return socket_.is_open(); }
-  const Address& peer() const { return peer_; }
-
-  std::string PeerCertificate() {
-    const X509* certificate = tls_ ? SSL_get0_peer_certificate(tls_->native_handle()) : nullptr;
-    if (certificate == nullptr) return "";
-    const std::shared_ptr<BIO> output(BIO_new(BIO_s_mem()), BIO_free);
-    PEM_write_bio_X509(output.get(), certificate);
-    std::string pem(BIO_ctrl_pending(output.get()), '\0');
-    BIO_read(output.get(), pem.data(), static_cast<int>(pem.size()));
-    return pem;
-  }
-
- private:
-  tcp::socket socket_;
-  std::unique_ptr<asio::ssl::stream<tcp::socket&>> tls_;
-  Address peer_;
-  error_code ignored_;
-};
-
 HttpRequest TakeRequest(Parser& parser) {
   auto& message = parser.get();
-  const std::string_view target = message.target();
+  std::string_view target = message.target();
+  // A whole URL may stand for the path, and its host then replaces the header's (RFC 9112, 3.2.2).
+  if (absl::StartsWithIgnoreCase(target, "http://") ||
+      absl::StartsWithIgnoreCase(target, "https://")) {
+    target.remove_prefix(target.find("//") + 2);
+    const std::string_view host = target.substr(0, target.find_first_of("/?"));
+    message.set(http::field::host, host);
+    target.remove_prefix(host.size());
+  }
   const size_t mark = std::min(target.find('?'), target.size());
   HttpRequest request{
       .method = message.method() == http::verb::head ? "GET" : message.method_string(),
-      .path = std::string(target.substr(0, mark)),
+      .path = std::string(mark == 0 ? "/" : target.substr(0, mark)),
       .query = std::string(target.substr(std::min(mark + 1, target.size()))),
       .body = std::move(message.body())};
   for (const auto& field : message)

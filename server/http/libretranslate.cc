@@ -14,8 +14,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "engine/base/quoted.h"
 #include "engine/base/status_macros.h"
-#include "server/names.h"
 
 namespace tercuman::server::libretranslate {
 namespace {
@@ -54,7 +54,7 @@ absl::StatusOr<Format> ReadFormat(const Fields& fields) {
 }
 
 absl::StatusOr<std::string> ReadCode(const Fields& fields, std::string_view name) {
-  TERCUMAN_ASSIGN_OR_RETURN(const std::string code, ReadOne(fields, name));
+  TERCUMAN_ASSIGN_OR_RETURN(std::string code, ReadOne(fields, name));
   if (name == "source" && absl::EqualsIgnoreCase(code, "auto")) return "auto";
   if (code.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(name, " is missing. Give a code from /languages",
@@ -63,7 +63,8 @@ absl::StatusOr<std::string> ReadCode(const Fields& fields, std::string_view name
   // LibreTranslate's own codes, which are in no standard.
   if (absl::EqualsIgnoreCase(code, "zt")) return "zh-Hant";
   if (absl::EqualsIgnoreCase(code, "pb")) return "pt-BR";
-  return ReadLanguage(name, code);
+  TERCUMAN_RETURN_IF_ERROR(ReadLanguage(name, code).status());  // Under this field's name.
+  return code;
 }
 
 absl::StatusOr<int> ReadAlternatives(const Fields& fields) {
@@ -75,12 +76,10 @@ absl::StatusOr<int> ReadAlternatives(const Fields& fields) {
       absl::StrCat("alternatives is ", Quoted(text), ". Give a small whole number."));
 }
 
-// Clients compare codes as they are, so a script gets its usual capital.
-std::string Code(std::string language) {
-  if (const size_t hyphen = language.find('-'); hyphen != std::string::npos) {
-    language[hyphen + 1] = absl::ascii_toupper(language[hyphen + 1]);
-  }
-  return language.empty() ? "und" : language;
+// Clients compare codes as they are, so a script or a region gets its capitals. None is "und".
+std::string Code(const std::string& language) {
+  UErrorCode error = U_ZERO_ERROR;
+  return icu::Locale(language.c_str()).toLanguageTag<std::string>(error);
 }
 
 // Discourse looks for the first name of Simplified Chinese, and Weblate for the second.
@@ -96,8 +95,8 @@ Json Named(const std::string& code) {
   return {{"code", code}, {"name", utf8}};
 }
 
-Json Detected(const std::string& language, int confidence) {
-  return {{"language", Code(language)}, {"confidence", confidence}};
+Json Detected(const Detection& detection) {
+  return {{"language", Code(detection.language)}, {"confidence", detection.confidence()}};
 }
 
 }  // namespace
@@ -135,11 +134,11 @@ std::string WriteTranslations(const TranslateReply& reply, Shape shape) {
   const Itinerary& itinerary = *reply.itinerary;
   column("translatedText", [](const Translation& translation, size_t) { return translation.text; });
   column("warnings", [&](const Translation& translation, size_t text) {
-    return WarningNames(translation, itinerary.Of(text));
+    return itinerary.WarningNames(text, translation);
   });
   if (shape.detections) {
     column("detectedLanguage", [&](const Translation&, size_t text) {
-      return Detected(itinerary.Of(text).detected_language, itinerary.confidence_of_text[text]);
+      return Detected(itinerary.texts[text].detection);
     });
   }
   if (shape.alternatives) {
@@ -154,8 +153,7 @@ std::string WriteTranslations(const TranslateReply& reply, Shape shape) {
 
 std::string WriteDetections(const std::vector<Detection>& detections) {
   Json result = Json::array();
-  for (const Detection& detection : detections)
-    result.push_back(Detected(detection.language, detection.confidence()));
+  for (const Detection& detection : detections) result.push_back(Detected(detection));
   return Dump(result);
 }
 

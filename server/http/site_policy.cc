@@ -8,7 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "server/names.h"
+#include "engine/base/quoted.h"
 
 namespace tercuman::server {
 namespace {

@@ -15,8 +15,14 @@ BATCH = 50
 TAGS = {
     "mbart50": {"en": "en_XX", "de": "de_DE", "fr": "fr_XX", "ko": "ko_KR", "sl": "sl_SI"},
     "nllb": {"en": "eng_Latn", "de": "deu_Latn", "fr": "fra_Latn", "ko": "kor_Hang"}
-    | {"zh": "zho_Hans", "zh-hant": "zho_Hant", "ar": "arb_Arab", "fa": "pes_Arab"},
-    "madlad": {"zh-hant": "zh_Hant"},
+    | {
+        "zh": "zho_Hans",
+        "zh-hant": "zho_Hant",
+        "ar": "arb_Arab",
+        "fa": "pes_Arab",
+        "fa-af": "prs_Arab",
+    },
+    "madlad": {"zh-hant": "zh_Hant", "fr-ca": "fr_CA"},
     "marian-multi": {"de": "deu", "fr": "fra", "ko": "kor", "zh-hant": "cmn_Hant"},
 }
 FIRST_WORD = {"madlad": "<2{}> ", "marian-multi": ">>{}<<"}

@@ -14,11 +14,11 @@ DIRECTIONS = {
     "marian-multi": [("en", "de"), ("fr", "ko"), ("en", "zh-hant")],
     "t5": [("en", "de"), None],
     "t5-gated": [("en", "ro")],
-    "madlad": [("en", "fr"), ("de", "zh-hant"), ("ko", "en")],
+    "madlad": [("en", "fr"), ("de", "zh-hant"), ("ko", "en"), ("en", "fr-ca")],
     "bart": [None],
     "mbart50": [("en", "de"), ("ko", "fr"), ("sl", "en")],
     "m2m100": [("en", "de"), ("ko", "zh"), ("af", "zu")],
-    "nllb": [("en", "de"), ("ko", "zh"), ("zh-hant", "fr"), ("ar", "fa")],
+    "nllb": [("en", "de"), ("ko", "zh"), ("zh-hant", "fr"), ("ar", "fa"), ("en", "fa-af")],
 }
 TUNED = ["t5-tuned", "bart-tuned", "mbart50-tuned", "nllb-tuned"]
 

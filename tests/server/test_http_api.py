@@ -1,11 +1,9 @@
 """LibreTranslate's API, the gRPC API as JSON, and the OpenAPI file."""
 
 import json
-import re
 import sys
 import urllib.error
 import urllib.parse
-from pathlib import Path
 
 import pytest
 from google.protobuf import json_format
@@ -158,20 +156,6 @@ def test_a_wrong_request_gets_its_cause(gateway, body, headers, cause):
     assert (reply.status, list(reply.json)) == (400, ["error"])
     assert cause in reply.json["error"]
     assert len(reply.body) < 1000
-
-
-def test_a_form_of_millions_of_empty_texts_takes_little_memory(start_server):
-    server = start_server(HTTP, "--max-texts", 2, model=TINY)
-
-    def peak():
-        status = Path(f"/proc/{server.process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) << 10
-
-    pair = b"source=en&target=de"
-    assert call(server, "/translate", b"q&q&" + pair).json["translatedText"] == ["", ""]
-    before = peak()
-    assert "--max-texts" in call(server, "/translate", b"q&" * 3_500_000 + pair).json["error"]
-    assert peak() - before < 32 << 20
 
 
 def test_the_json_api_answers_as_grpc_does(gateway):

@@ -68,6 +68,14 @@ def test_flags_let_an_origin_and_a_host_in(start_server):
     assert call(server, "/v1/translate", HELLO, {"Host": "c.example"}).status == 403
 
 
+def test_a_whole_url_may_stand_for_the_path_and_its_host_is_the_one_checked(gateway):
+    query = "/translate?q=1&source=en&target=de"
+    reply = call(gateway, f"HTTP://localhost:5000{query}", b"", {"Host": "shop.example"})
+    assert reply.json["translatedText"] == "1"
+    assert call(gateway, f"http://shop.example{query}", b"", {"Host": "localhost"}).status == 403
+    assert call(gateway, "http://localhost?a=/b").body == call(gateway, "/").body
+
+
 def test_requests_on_one_connection_are_answered_in_order(gateway):
     posts = [post("/v1/translate", HELLO, f"X-Request-Id: call-{i}\r\n") for i in range(300)]
     last = b"\r\nHEAD /health HTTP/1.0\r\n\r\n"

@@ -11,6 +11,7 @@ from tests.server.support import failed_start
 from tests.support import paths
 from tests.support.api import pb
 from tests.support.models import relabelled
+from tests.support.server import Server
 
 MANUAL = (paths.ROOT / "docs/routing.md").read_text()
 MULTI = paths.FIXTURES / "marian-multi"
@@ -31,6 +32,12 @@ def score(server, target):
     return server.stub.Score(question).scores[0].log_probability
 
 
+@pytest.fixture(scope="module")
+def original():
+    with Server("--precision=float32", model=MULTI) as server:
+        yield server
+
+
 # The wanted token, and the published ones that are nearest to it.
 @pytest.mark.parametrize(
     ("target", "name", "tokens"),
@@ -38,13 +45,14 @@ def score(server, target):
         ("ar", "opus-mt-en-ar", "ara ara_Latn arz acm"),
         ("pl", "opus-mt-en-zlw", "pol ces csb_Latn hsb"),
         ("pt", "opus-mt-tc-big-en-pt", "por pob"),
+        ("pt_BR", "opus-mt-tc-big-en-pt", "pob por"),
         ("vi", "opus-mt-en-vi", "vie vie_Hani"),
         ("zh", "opus-mt-en-zh", "cmn_Hans cmn cmn_Hant yue_Hans"),
         ("zh_TW", "opus-mt-en-zh", "cmn_Hant cmn cmn_Hans yue_Hant"),
     ],
 )
 def test_a_model_with_several_targets_gets_the_right_token(
-    target, name, tokens, start_server, tmp_path
+    target, name, tokens, original, start_server, tmp_path
 ):
     assert f"| en-{target} | `>>{tokens.split()[0]}<<` |" in MANUAL
     # The wanted token takes the place of >>deu<<, so it must score as German did.
@@ -56,7 +64,6 @@ def test_a_model_with_several_targets_gets_the_right_token(
     (folder / "vocab.json").write_text(
         re.sub(r">>(\w+)<<", lambda old: f">>{renamed.get(old[1], old[1])}<<", vocabulary)
     )
-    original = start_server("--precision=float32", model=MULTI)
     with contextlib.closing(MockHub(folder)) as hub:
         hub.name = f"Helsinki-NLP/{name}"
         flags = "--pair", f"en-{target}", "--precision=float32", "--cache-dir", tmp_path / "cache"

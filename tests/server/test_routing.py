@@ -75,6 +75,8 @@ def test_a_direct_model_beats_a_pivot_and_a_named_one_has_no_pivot(many):
     error = refusal(many.stub.Translate, request(FRENCH, source_language="fr", model="t5-small"))
     assert error.code() == grpc.StatusCode.NOT_FOUND
     assert "--pair fr-de" in error.details()
+    error = refusal(many.stub.Translate, request(ENGLISH, target_language="zh-TW"))
+    assert "--pair en-zh_hant" in error.details()
 
 
 def test_each_text_of_a_mixed_batch_goes_its_own_way(many):

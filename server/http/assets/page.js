@@ -16,7 +16,7 @@ const WARNINGS = {
   WARNING_NUMBER_CHANGED: "A number is not as in the source.",
   WARNING_LETTER_MISSING: "The model needed a letter that it cannot write.",
   WARNING_TAG_MISPLACED: "A pair of tags is around no words.",
-  WARNING_UNSERVED_LANGUAGE: "No model here translates this language, so the text is unchanged.",
+  WARNING_UNSERVED_LANGUAGE: "Where no model here translates the language, the text is unchanged.",
 };
 
 let settings;

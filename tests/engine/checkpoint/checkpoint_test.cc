@@ -181,7 +181,7 @@ TEST_F(CheckpointTest, MarianTakesSeveralLanguages) {
     found.push_back(each.source_language + each.target_language +
                     std::to_string(each.source_prefix.at(0)));
   }
-  EXPECT_THAT(found, ElementsAre("enfr7", "enpt6", "nlfr7", "nlpt6"));
+  EXPECT_THAT(found, ElementsAre("enfr7", "enpt6", "enpt-br5", "nlfr7", "nlpt6", "nlpt-br5"));
 }
 
 TEST_F(CheckpointTest, MarianTakesATargetVocabulary) {
@@ -303,12 +303,16 @@ TEST_F(CheckpointTest, APickleMayHoldNothingButTensors) {
 }
 
 TEST_F(CheckpointTest, ManyToManyModelsHaveEveryPairWithEnglishFirst) {
-  // Three of NLLB's 202 tags mean the same as another.
-  for (const auto& [fixture, languages] : std::vector<std::pair<std::string, int>>{
-           {"mbart50", 52}, {"m2m100", 100}, {"nllb", 199}, {"nllb-tuned", 199}, {"madlad", 6}}) {
+  // Three of NLLB's 202 tags mean the same as another. One has a region, as has MADLAD's fr_CA.
+  const std::vector<std::tuple<std::string, int, int>> cases = {{"mbart50", 52, 0},
+                                                                {"m2m100", 100, 0},
+                                                                {"nllb", 199, 1},
+                                                                {"nllb-tuned", 199, 1},
+                                                                {"madlad", 6, 1}};
+  for (const auto& [fixture, languages, regions] : cases) {
     Use(fixture);
     const auto checkpoint = Open();
-    ASSERT_EQ(checkpoint->directions().size(), languages * (languages - 1)) << fixture;
+    ASSERT_EQ(checkpoint->directions().size(), languages * (languages - 1 + regions)) << fixture;
     for (int i = 0; i < languages - 1; ++i) {
       EXPECT_EQ(checkpoint->directions()[i].source_language, "en");
     }
@@ -433,6 +437,12 @@ TEST(NormalizeLanguageTest, GivesOneFormForEachLanguage) {
   EXPECT_EQ(NormalizeLanguage("kor_Hang"), "ko");
   EXPECT_EQ(NormalizeLanguage("iw"), "he");
   EXPECT_EQ(NormalizeLanguage("xx"), "xx");
+}
+
+TEST(RegionalLanguageTest, KeepsARegionIfThereIsOne) {
+  EXPECT_EQ(RegionalLanguage("por_BR"), "pt-br");
+  EXPECT_EQ(RegionalLanguage("prs_Arab"), "fa-af");
+  EXPECT_EQ(RegionalLanguage("pt"), std::nullopt);
 }
 
 TEST(NormalizeLanguageTest, RefusesWhatIsNotATag) {

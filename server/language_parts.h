@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/text/format.h"
+#include "engine/text/range.h"
+#include "server/detection.h"
+
+namespace tercuman::server {
+
+struct LanguagePart {
+  text::Range source;
+  Detection detection;  // Its `percent` is the language's share of the whole text.
+};
+
+// Cuts a text between two sentences wherever its language clearly changes. There is at least one
+// part, together they are the text, and each can be translated in `format` by itself.
+//
+// A text in which Detect sees one language costs only that call. Time is linear. Thread-safe.
+std::vector<LanguagePart> FindLanguageParts(const std::string& text, Format format,
+                                            std::span<const std::string> likely);
+
+// The language with the largest share. It is `aside` only if there is no other.
+const Detection& MainLanguage(std::span<const LanguagePart> parts, std::string_view aside = {});
+
+}  // namespace tercuman::server
