@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the Dockerfile and checks the image with buildah, where there is no Docker engine and no
-# registry. It needs root, buildah, debootstrap, iproute2 and micromamba.
+# registry. It needs root, buildah, curl, debootstrap, iproute2 and micromamba.
 #
 #   deploy/image.sh FOLDER [bases] [build] [check]
 #
@@ -76,7 +76,8 @@ step_isolated_check() {
     fail "It serves anyone unasked."
 
   # shellcheck disable=SC2016 # The inner shell expands them.
-  inside sh -c 'echo $$; exec "$@"' sh "$entrypoint" --allow-anonymous >"$work/pid" 2>"$work/log" &
+  inside sh -c 'echo $$; exec "$@"' sh "$entrypoint" --allow-anonymous --http-listen 0.0.0.0:5000 \
+    >"$work/pid" 2>"$work/log" &
   local job=$! give_up=$((SECONDS + 600))
   until healthy; do
     server=$(<"$work/pid")
@@ -85,9 +86,12 @@ step_isolated_check() {
   done
   server=$(<"$work/pid")
 
-  local german
+  local german reply
   german=$(inside tercuman translate --from en --to de "The house is small.")
   [[ $german == *Haus* ]] || fail "The translation is: $german"
+  reply=$(curl --silent --show-error --noproxy '*' 127.0.0.1:5000/translate -d source=auto \
+    -d target=de --data-urlencode "q=The house is small, and it stands at the end of the street.")
+  [[ $reply == *Haus* && $reply == *'"language":"en"'* ]] || fail "HTTP's answer is: $reply"
   kill -TERM "$server"
   wait $job || fail "It did not stop cleanly."
   server=
