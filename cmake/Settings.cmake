@@ -13,14 +13,13 @@ add_compile_definitions(NDEBUG)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 
 if(TERCUMAN_SANITIZER STREQUAL "address")
-  # Without NDEBUG_SANITIZER, Abseil's hash tables change layout and disagree with the library.
-  add_compile_definitions(NDEBUG_SANITIZER)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
 elseif(TERCUMAN_SANITIZER STREQUAL "thread")
-  add_compile_definitions(NDEBUG_SANITIZER)
   set(sanitize -fsanitize=thread)
 endif()
 if(sanitize)
+  # Without it, Abseil's hash tables change layout and disagree with the library.
+  add_compile_definitions(NDEBUG_SANITIZER)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer")
   add_compile_options(${sanitize})
   add_link_options(${sanitize})
