@@ -15,7 +15,7 @@ With no stage, all but fuzz run, and with --full that too. Each sets up and buil
 
   lint    clang-format, ruff, mypy, shellcheck and buf
   unit    The GoogleTest programs
-  pytest  The end-to-end tests. --full adds the image, the cluster, a soak and larger models
+  pytest  The end-to-end tests. --full adds the slow ones, such as the image and a soak
   tidy    clang-tidy on all C++
   asan    The GoogleTest programs under AddressSanitizer and UBSan
   tsan    The queue, the workers and the translator under ThreadSanitizer
