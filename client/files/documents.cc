@@ -172,6 +172,8 @@ class MarkupCutter {
 // Cuts before each block of the top level that begins with text. The engine's scanner says where
 // text is, so no cut falls in code or front matter.
 Cut CutMarkdown(std::string_view source, text::Languages languages) {
+  // Until the file's language is known, any element's may be another, so none with one is cut.
+  if (languages.source.empty()) languages.source = "und";
   static const RE2 marker(R"((?:[-*+]|\d+[.)]|#+)[ \t])");
   std::vector<Range> passages;
   text::Scan scan = {source,

@@ -184,6 +184,21 @@ def test_a_files_language_is_detected_once(server, real):
     assert "en.json:1: No model translates tr to de" in result.err
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("feed.xml", "<rss><title><![CDATA[{}]]></title><!-- Good. --></rss>"),
+        ("page.html", "<p>{}</p><div lang='fr'><p>Good.</p></div>"),
+        ("page.md", "{}\n\n<div lang='fr'>\n\nGood.\n\n</div>\n"),
+    ],
+)
+def test_a_detected_language_tells_which_elements_are_source_text(server, real, name, content):
+    source = real.write(name, content.format("The house is small, and it is very old."))
+    output = tercuman("translate", "--server", server.address, "--to", "de", "--input", source).out
+    assert "Das Haus" in output
+    assert "Good." in output
+
+
 def test_detection_waits_for_a_full_server(fake, loud):
     fake.refused_detections = 12
     source = loud.write("a.json", '["one"]')
