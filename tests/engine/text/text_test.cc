@@ -133,8 +133,9 @@ TEST(WrapsTest, AWrappedSentenceIsOneAndKeepsItsLines) {
             "it;\n"),
            "THIS PROGRAM COMES WITH NO PROMISE THAT IT WILL WORK, AND THE\nRISK IS ALL YOURS.",
            "We have sent the parcel that you ordered <b>last week to our\nnew</b> office in town.",
-           "We have sent the parcel that you ordered last week to our Dr.\nOkafor and to all of the"
-           " people who were waiting for it there\nsince May.",
+           ("We have sent the parcel that you ordered last week to our Dr.\nOkafor and to all of "
+            "the"
+            " people who were waiting for it there\nsince May."),
        }) {
     EXPECT_EQ(Shown(text).size(), 1) << text;
     EXPECT_EQ(Translate({.texts = {text}}).text,
@@ -311,12 +312,12 @@ TEST(MarkupTest, AnXmlElementIsInlineOnlyBesideText) {
 
 TEST(MarkupTest, AttributesThatUsersSeeAreTranslated) {
   for (const char* marked : {
-           "<input placeholder='‹Your name›' value=Anna><textarea "
-           "placeholder='‹Say›'>Hi</textarea>",
+           ("<input placeholder='‹Your name›' value=Anna><textarea "
+            "placeholder='‹Say›'>Hi</textarea>"),
            "<input value='‹Send›' TYPE=Submit><input type=submit name=go value=Save>",
            "<optgroup label='‹Fruit›'><option label='‹Pear›' value=pear><x-y label=keep abbr=it>",
-           "<th abbr='‹Cost›' aria-label='‹Sort›' aria-labelledby=head "
-           "aria-live=polite>‹Price›</th>",
+           ("<th abbr='‹Cost›' aria-label='‹Sort›' aria-labelledby=head "
+            "aria-live=polite>‹Price›</th>"),
            "<meta content='‹Our shop›' property=og:title><meta name=viewport content=width>",
            "<meta name=keywords content='‹green tea›, ‹cups›'><style title=dark></style>",
            "<svg aria-label='‹Logo›'></svg><input translate=no placeholder=Keep>",
@@ -347,8 +348,8 @@ TEST(MarkupTest, AnElementSaysWhichLanguageItHolds) {
 TEST(MarkupTest, CdataIsTranslatedUnlessItIsCode) {
   for (const char* marked : {
            "<d><![CDATA[‹Salt› & ‹pepper (fresh); try it›]]></d><d>‹A› <![CDATA[‹big›]]> ‹one›</d>",
-           "<d><![CDATA[<p>‹Tea› &amp; <a href='x' "
-           "title='‹More›'>‹cake›</a></p><pre>ls</pre>]]></d>",
+           ("<d><![CDATA[<p>‹Tea› &amp; <a href='x' "
+            "title='‹More›'>‹cake›</a></p><pre>ls</pre>]]></d>"),
            "<script><![CDATA[go on]]></script><d><![CDATA[if (late) { run(); }]]></d>",
            "<d><![CDATA[SELECT name FROM users]]></d><d><![CDATA[{\"key\": \"value\"}]]></d>",
            "<d><![CDATA[<port>eighty</port>]]></d><d><![CDATA[never closed</d>",
@@ -397,10 +398,10 @@ TEST(MarkupTest, ModelOutputNeverBecomesMarkup) {
 
 TEST(MarkdownTest, KeepsAllButItsText) {
   for (const char* marked : {
-           "## ⟦→<a id=\"getting-started\"></a>⟧‹Getting started› ##\n- ‹Press› **‹Start›**\n1. "
-           "‹Wait a moment›\n   - [x] ‹Done›",
-           "---\nslug: keep\n---\n‹Title›⟦→<a id=\"title\"></a>⟧\n=====\r\n\r\n> ‹A quote›  \n> "
-           "‹Two›\n\n***\n",
+           ("## ⟦→<a id=\"getting-started\"></a>⟧‹Getting started› ##\n- ‹Press› **‹Start›**\n1. "
+            "‹Wait a moment›\n   - [x] ‹Done›"),
+           ("---\nslug: keep\n---\n‹Title›⟦→<a id=\"title\"></a>⟧\n=====\r\n\r\n> ‹A quote›  \n> "
+            "‹Two›\n\n***\n"),
            "--- \nslug: keep\n---\t\n‹Title›",
            "‹Run› `make *all*` ‹or› <kbd>Ctrl</kbd>:\n\n```sh\nkeep this\n```\n\n    and this\n",
            "- ‹Item›\n\n      code in an item\n\n  ‹More of it›",
