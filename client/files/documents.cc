@@ -132,8 +132,8 @@ class MarkupCutter {
     if (is_xml && ends && open_.size() > 1) Close();
   }
 
-  // The server must see an element's `lang` with its text. The file's language may not be known
-  // yet, so a large element is taken to be in it unless it is known not to be.
+  // The server must see an element's `lang` with its text. A large element in the file's own
+  // language is cut all the same, and its `lang` is changed here.
   void KeepLanguageWhole(const Tag& tag) {
     constexpr size_t kLargest = 64 << 10;
     std::vector<Start>& starts = starts_[absl::AsciiStrToLower(tag.name.In(source_))];
@@ -223,6 +223,8 @@ class DocumentReader : public Reader {
     input_.DeclareUtf8(source_);
     const bool is_markdown = format_ == Format::kMarkdown;
     if (is_markdown) FindLabels();
+    // Which elements are in another language, and whose `lang` must change, depends on the file's.
+    if (!is_markdown && job_.from.empty()) job_.detect_language(Sample());
     const text::Languages languages = {job_.from, job_.to};
     auto [pieces, edits] = is_markdown ? CutMarkdown(source_, languages)
                                        : MarkupCutter(source_, format_, languages).Run();
@@ -230,8 +232,7 @@ class DocumentReader : public Reader {
     std::ranges::sort(edits, {}, begin);
     LineCounter lines(source_);
     for (size_t i = 0; i < pieces.size(); ++i) {
-      const size_t end = i + 1 < pieces.size() ? pieces[i + 1].begin : source_.size();
-      const Range range = {pieces[i].begin, end};
+      const Range range = RangeOf(pieces, i);
       const std::string_view piece = range.In(source_);
       const std::span<const text::Edit> own = {
           std::ranges::lower_bound(edits, range.begin, {}, begin),
@@ -254,6 +255,22 @@ class DocumentReader : public Reader {
   }
 
  private:
+  // The first pieces of markup that have text.
+  std::string Sample() const {
+    const std::vector<Piece> pieces = MarkupCutter(source_, format_, {}).Run().pieces;
+    std::string sample;
+    for (size_t i = 0; i < pieces.size() && sample.size() < kSampleBytes; ++i) {
+      if (pieces[i].first_text == kNoText) continue;
+      absl::StrAppend(&sample, RangeOf(pieces, i).In(source_), "\n");
+    }
+    return sample;
+  }
+
+  Range RangeOf(const std::vector<Piece>& pieces, size_t index) const {
+    const bool is_last = index + 1 == pieces.size();
+    return {pieces[index].begin, is_last ? source_.size() : pieces[index + 1].begin};
+  }
+
   void FindLabels() {
     static const RE2 definition(R"((?:^|[\r\n])[ >]*\[([^\[\]^][^\[\]]*)\]:)");
     std::string_view label;
@@ -280,7 +297,7 @@ class DocumentReader : public Reader {
     return std::string(piece);
   }
 
-  const Job& job_;
+  Job& job_;
   Input& input_;
   const Format format_;
   std::string source_;

@@ -64,7 +64,13 @@ struct Job {
   bool line_by_line = false;  // No line of plain text goes on in the next.
   std::string from;           // Empty if it is not known. A Reader may set it for the next units.
   std::string to;
+
+  // Sets `from` by a sample of the file's texts, for a Reader that needs it before its first unit.
+  std::function<void(std::string sample)> detect_language;
 };
+
+// So much of a file's text tells its language.
+inline constexpr size_t kSampleBytes = 4 << 10;
 
 // For a file that we would change, and that says that it is in a third language.
 absl::Status WrongLanguage(const Input& file, int64_t line, std::string_view language,

@@ -20,7 +20,6 @@ namespace {
 // Reading pauses when this much that needs no translation waits behind something that does.
 constexpr size_t kBacklogBytes = 1 << 20;
 constexpr size_t kBufferBytes = 64 << 10;
-constexpr size_t kSampleBytes = 4 << 10;  // To detect a file's language.
 
 // For a unit's first run.
 class Collector : public Desk {
@@ -175,7 +174,7 @@ class Pipeline : public TextSource, public TranslationSink {
     }
   }
 
-  absl::Status Open(File& file) const {
+  absl::Status Open(File& file) {
     const Task& task = file.outcome.task;
     Job& job = file.job;
     const std::string_view declaration = task.format->declaration;
@@ -189,6 +188,10 @@ class Pipeline : public TextSource, public TranslationSink {
     job.to = options_.request.to;
     if (!absl::EqualsIgnoreCase(options_.request.from, "auto")) job.from = options_.request.from;
     file.language_is_settled = task.format->kind == FileFormat::Kind::kLines || job.to.empty();
+    job.detect_language = [this, &file](std::string sample) {
+      file.sample = std::move(sample);
+      SettleLanguage(file);
+    };
     file.reader = task.format->read(job);
     return absl::OkStatus();
   }
@@ -217,8 +220,7 @@ class Pipeline : public TextSource, public TranslationSink {
   // A button's label is too short to tell its language by, so a file has one for all its texts.
   void SettleLanguage(File& file) {
     const size_t texts = std::exchange(file.sampled_texts, 0);
-    if (texts == 0) return;
-    file.language_is_settled = true;
+    if (file.sample.empty() || std::exchange(file.language_is_settled, true)) return;
     absl::StatusOr<std::string> language;
     const absl::Status status = retrier_.Run([&](bool&) {
       language = Detect(file);

@@ -199,6 +199,16 @@ def test_a_detected_language_tells_which_elements_are_source_text(server, real, 
     assert "Good." in output
 
 
+def test_a_large_elements_lang_follows_the_detected_language(fake, loud):
+    page = '<div lang="{}">{}</div><div lang="fr">{}</div>'
+    blocks = "<p>yes</p>" * 7000
+    source = loud.write("a.html", page.format("en", blocks, blocks))
+    fake.translate = str
+    result = tercuman("translate", "--server", fake.address, "--to", "de", "--input", source)
+    assert result.out == page.format("de", blocks, blocks)
+    assert max(fake.texts, key=len) == f'<div lang="fr">{blocks}</div>'
+
+
 def test_detection_waits_for_a_full_server(fake, loud):
     fake.refused_detections = 12
     source = loud.write("a.json", '["one"]')
