@@ -231,4 +231,12 @@ const Detection& MainLanguage(std::span<const LanguagePart> parts, std::string_v
   return std::ranges::max_element(parts, {}, share)->detection;
 }
 
+Detection DetectMainLanguage(const std::string& text, Format format,
+                             std::span<const std::string> likely) {
+  constexpr int kBeyondDoubt = 90;  // Percent. In markup, even that much may be code.
+  Detection whole = Detect(text, format, likely);
+  if (!whole.has_other || (format == Format::kPlain && whole.percent >= kBeyondDoubt)) return whole;
+  return MainLanguage(FindLanguageParts(text, format, likely));
+}
+
 }  // namespace tercuman::server

@@ -26,4 +26,8 @@ std::vector<LanguagePart> FindLanguageParts(const std::string& text, Format form
 // The language with the largest share. It is `aside` only if there is no other.
 const Detection& MainLanguage(std::span<const LanguagePart> parts, std::string_view aside = {});
 
+// That of a text, which is cut only if that could change the answer.
+Detection DetectMainLanguage(const std::string& text, Format format,
+                             std::span<const std::string> likely);
+
 }  // namespace tercuman::server

@@ -100,7 +100,7 @@ class Service::OpenExchange final : public Exchange,
       std::vector<Detection> detections;
       detections.reserve(request.texts.size());
       for (const std::string& text : request.texts) {
-        detections.push_back(MainLanguage(FindLanguageParts(text, request.format, likely)));
+        detections.push_back(DetectMainLanguage(text, request.format, likely));
       }
       done(std::move(detections));
     });
