@@ -54,20 +54,26 @@ def test_greedy_outputs(reference, lines):
     assert same >= 0.99 * len(sources)
 
 
-def test_the_screen_keeps_the_top_token(reference, lines):
+@pytest.fixture(scope="module")
+def int8(reference, lines):
+    """The size of the weights, and pairs of searches. One run has both: preparing takes long."""
     sources = []
     for target in "de", "fr", "ro":
         reference.select(("en", target))
         sources += reference.encode(spread(lines, 100))
     questions = [{"source": ids, "exact": exact} for ids in sources for exact in (True, False)]
-    answers = probe.ask(paths.MODEL, questions, "int8")
-    pairs = list(zip(answers[::2], answers[1::2], strict=True))
+    size, *answers = probe.ask(paths.MODEL, [{}, *questions], "int8")
+    return size, list(zip(answers[::2], answers[1::2], strict=True))
+
+
+def test_the_screen_keeps_the_top_token(int8):
+    _, pairs = int8
     # The softmax of a shortlist is a little sharper, which shows that there is a screen.
     assert any(dense["log_probability"] < screened["log_probability"] for dense, screened in pairs)
     missed = sum(dense["tokens"] != screened["tokens"] for dense, screened in pairs)
     assert missed <= 0.001 * sum(len(dense["tokens"]) for dense, _ in pairs)
 
 
-def test_the_estimate_of_memory_is_close():
-    (answer,) = probe.ask(paths.MODEL, [{}], "int8")
-    assert answer["estimate"] == pytest.approx(answer["bytes"], rel=0.15)
+def test_the_estimate_of_memory_is_close(int8):
+    size, _ = int8
+    assert size["estimate"] == pytest.approx(size["bytes"], rel=0.15)
