@@ -21,21 +21,24 @@ def score(server, texts, translations):
     ).scores
 
 
-def test_alternatives_differ_are_ranked_and_have_the_scores_that_score_gives(server):
+@pytest.mark.parametrize("exact", [False, True])
+def test_alternatives_differ_are_ranked_and_if_exact_have_the_scores_of_score(server, exact):
     assert (
         not server.stub.Translate(request(HOUSE, decoding={"exact": True}))
         .translations[0]
         .alternatives
     )
-    message = request(HOUSE, decoding={"alternatives": 3})
+    message = request(HOUSE, decoding={"alternatives": 3, "exact": exact})
     (best,) = server.stub.Translate(message).translations
     ranked = [best, *best.alternatives]
     assert len({one.text for one in ranked}) == len(ranked) == 4
     assert [one.score for one in ranked] == sorted((one.score for one in ranked), reverse=True)
-    clean = [one for one in ranked if not one.warnings]
-    rescored = score(server, [HOUSE] * len(clean), [one.text for one in clean])
-    assert [one.score for one in rescored] == pytest.approx([one.score for one in clean], rel=1e-3)
     assert server.stub.Translate(message).translations[0] == best
+    if exact:  # The screen's softmax is a little sharper than the whole vocabulary's.
+        clean = [one for one in ranked if not one.warnings]
+        rescored = score(server, [HOUSE] * len(clean), [one.text for one in clean])
+        expected = pytest.approx([one.score for one in clean], rel=1e-3)
+        assert [one.score for one in rescored] == expected
 
 
 def test_alternatives_keep_markup_and_placeholders(server):
