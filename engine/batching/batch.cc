@@ -44,7 +44,11 @@ int TokenCost(const Job& job) {
   const int source = static_cast<int>(job.source.size());
   const int target =
       std::max({source, job.search.min_tokens, static_cast<int>(job.search.prefix.size())});
-  return source + target + target * (job.search.beam_size - 1) / 4;
+  const size_t slots = source + target + target * (job.search.beam_size - 1) / 4;
+  constexpr size_t kWholeSlot = 10 << 10;
+  const SlotLayout& layout = job.model->slot_layout;
+  return static_cast<int>(slots * std::min(layout.layers * layout.entry_bytes, kWholeSlot) /
+                          kWholeSlot);
 }
 
 Batch::Batch(std::shared_ptr<const Model> model)

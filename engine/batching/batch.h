@@ -64,7 +64,9 @@ class Batch {
   std::vector<Choice> choices_;
 };
 
-// What a job counts for against a worker's token budget: about the slots that it comes to hold.
+// What a job counts for against a worker's token budget: about the slots that it comes to hold. A
+// slot under 10 KiB counts for less, so that a small model has more rows to share each read of its
+// weights.
 int TokenCost(const Job& job);
 
 }  // namespace tercuman
