@@ -104,8 +104,12 @@ class MarkupCutter {
   void NoteText(Range range) {
     range = text::Trim(source_, range);
     if (range.empty() || copied_depth_ > 0) return;
-    pieces_.back().first_text = std::min(pieces_.back().first_text, range.begin);
+    NoteTextAt(range.begin);
     open_.back().has_text = true;
+  }
+
+  void NoteTextAt(size_t at) {
+    pieces_.back().first_text = std::min(pieces_.back().first_text, at);
   }
 
   void AddTag(const Tag& tag) {
@@ -113,16 +117,15 @@ class MarkupCutter {
     const bool ends = tag.kind == Tag::Kind::kEnd;
     const std::string_view name = tag.name.In(source_);
     if (copied_depth_ > 0) {
-      if (absl::EqualsIgnoreCase(name, copied_name_)) copied_depth_ += starts - ends;
+      if (absl::EqualsIgnoreCase(name, copied_.name.In(source_))) copied_depth_ += starts - ends;
+      if (tags_.Resumes(copied_, tag)) NoteTextAt(tag.range.begin);
       return;
     }
     const bool is_xml = tags_.format() == Format::kXml;
     if (starts && (is_xml ? !tag.phrasing : tag.block)) pieces_.push_back({tag.range.begin});
-    if (!tag.labels.empty()) {
-      pieces_.back().first_text = std::min(pieces_.back().first_text, tag.range.begin);
-    }
+    if (!tag.labels.empty()) NoteTextAt(tag.range.begin);
     if (starts && tag.opaque && !tag.foreign) {
-      copied_name_ = name;
+      copied_ = tag;
       copied_depth_ = 1;
       return;
     }
@@ -155,7 +158,7 @@ class MarkupCutter {
     while (pieces_.size() > count) {
       const size_t first_text = pieces_.back().first_text;
       pieces_.pop_back();
-      pieces_.back().first_text = std::min(pieces_.back().first_text, first_text);
+      NoteTextAt(first_text);
     }
   }
 
@@ -165,7 +168,7 @@ class MarkupCutter {
   std::vector<Element> open_ = {{}};                  // The first is the file itself.
   std::map<std::string, std::vector<Start>> starts_;  // By name.
   std::vector<text::Edit> edits_;
-  std::string_view copied_name_;
+  Tag copied_;  // Of the element that is being copied.
   int copied_depth_ = 0;
 };
 

@@ -41,12 +41,15 @@ std::string Slug(std::string_view text) {
 }  // namespace
 
 Range Anchors::Add(Range heading, size_t blank, const LinkLabels& labels, Scan& scan) {
-  static const LazyRE2 kOwnId = {R"((\\?\{(?::|/\*)? *#[^{}]+\})$)"};
+  static const LazyRE2 kAttributes = {R"((\\?\{(?::|/\*)? *[#.][^{}]+\})$)"};
   static const LazyRE2 kOwnAnchor = {R"(<a (?:id|name)=)"};
-  const std::string_view text = heading.In(scan.source);
-  if (std::string_view id; RE2::PartialMatch(text, *kOwnId, &id)) {
-    return Trim(scan.source, {heading.begin, heading.end - id.size()});
+  if (std::string_view list; RE2::PartialMatch(heading.In(scan.source), *kAttributes, &list)) {
+    // After an underlined heading's attributes, an anchor would make text of them.
+    const bool may_add = blank < heading.begin && list.find('#') == list.npos;
+    heading = Trim(scan.source, {heading.begin, heading.end - list.size()});
+    if (!may_add) return heading;
   }
+  const std::string_view text = heading.In(scan.source);
   const std::string own = Slug(ShownText(text, labels));
   std::string slug = own;
   while (!repeats_.emplace(slug, 0).second) slug = absl::StrCat(own, "-", ++repeats_[own]);

@@ -11,7 +11,7 @@ namespace tercuman::text {
 // its words, so a translated one is given the address that it had as an anchor.
 class Anchors {
  public:
-  // Takes each heading's text in order, and returns it without any "{#id}" of its own. The byte at
+  // Takes each heading's text in order, and returns it without "{#id}" or "{.class}". The byte at
   // `blank` is white space beside it, on its line or at the end.
   Range Add(Range heading, size_t blank, const LinkLabels& labels, Scan& scan);
 

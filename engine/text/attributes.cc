@@ -42,14 +42,16 @@ class AttributeReader {
       : attributes_(attributes), reader_(reader), source_(reader.source()), tag_(tag) {}
 
   void Run() {
-    const bool refuses = ValueOf("translate") == "no" || ValueOf("its:translate") == "no" ||
-                         ValueOf("translatable") == "false" || ReadClasses();
-    const Attribute* language = refuses ? nullptr : ReadLanguage();
-    tag_.opaque |= refuses || tag_.foreign;
-    if (refuses || tag_.foreign || reader_.IsNamed(tag_, " script style ")) return;
+    const std::string wish = ValueOf(Find("translate") != nullptr ? "translate" : "its:translate");
+    tag_.refuses = wish == "no" || ValueOf("translatable") == "false" || ReadClasses();
+    tag_.insists = wish == "yes";
+    const Attribute* language = tag_.refuses ? nullptr : ReadLanguage();
+    tag_.opaque |= tag_.refuses || tag_.foreign;
+    if (tag_.refuses || tag_.foreign || reader_.IsNamed(tag_, " script style ")) return;
     AddLabels();
     if (tag_.kind == Tag::Kind::kEmpty && tag_.labels.empty()) return;
-    if (!tag_.opaque && !reader_.languages().target.empty()) Relabel(language);
+    const bool holds_text = !tag_.opaque || reader_.IsNamed(tag_, " svg ");
+    if (holds_text && !reader_.languages().target.empty()) Relabel(language);
   }
 
  private:

@@ -51,9 +51,9 @@ absl::StatusOr<Document> ReadDocument(std::string_view source, const DocumentOpt
     const Region region = scan.regions.back();
     scan.regions.pop_back();
     if (region.syntax.depth > kMaxNesting) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("messages, attributes or images lie more than ", kMaxNesting,
-                       " deep, at byte ", region.range.begin));
+      return absl::InvalidArgumentError(absl::StrCat(
+          "messages, attributes, images or translated parts of copied elements lie more than ",
+          kMaxNesting, " deep, at byte ", region.range.begin));
     }
     ScanRegion(region, scan);
   }

@@ -6,9 +6,22 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 
 namespace tercuman::text {
 namespace {
+
+// A block ends before a line that is indented less than its first, which can only be a comment.
+std::string_view WithoutComments(std::string_view block) {
+  size_t indent = 0;
+  for (const std::string_view line : absl::StrSplit(block, '\n')) {
+    const size_t column = line.find_first_not_of(" \r");
+    if (column == line.npos) continue;
+    if (column < indent) return block.substr(0, line.data() - block.data());
+    if (indent == 0) indent = column;
+  }
+  return block;
+}
 
 class ValueReader {
  public:
@@ -17,22 +30,26 @@ class ValueReader {
   // `text` is all that follows a key, up to the next one.
   void Read(std::string_view text) {
     static const LazyRE2 kDoubleQuoted = {R"re((?s)\s*"((?:[^"\\]|\\.)*)"(?:\s.*)?)re"};
+    static const LazyRE2 kTripleQuoted = {R"re((?s)\s*"""(.*?)"""(?:\s.*)?)re"};
     static const LazyRE2 kSingleQuoted = {R"((?s)\s*'((?:[^']|'')*)'(?:\s.*)?)"};
     static const LazyRE2 kBlock = {R"((?s)\s*([|>])[-+\d]*(?:[ \t][^\r\n]*)?[\r\n](.*))"};
     static const LazyRE2 kBare = {R"((?s)\s+([^-\s\[{&*!%@`#"'|>?].*?)\s*(?:\s#.*)?)"};
     static const LazyRE2 kNoString = {R"(:(?:\s|$)|^(?i:true|false|null|yes|no|on|off)$)"};
     std::string_view value;
     std::string_view style;
-    if (RE2::FullMatch(text, *kDoubleQuoted, &value)) return Queue(value, container_, '"');
     const bool is_toml = container_ == Container::kToml;
-    // In TOML, three quotation marks open another kind of string.
+    if (RE2::FullMatch(text, *kDoubleQuoted, &value) ||
+        (is_toml && RE2::FullMatch(text, *kTripleQuoted, &value))) {
+      return Queue(value, container_, '"');
+    }
+    // In TOML, three single quotation marks open another kind of string.
     if (RE2::FullMatch(text, *kSingleQuoted, &value) && !(is_toml && value.starts_with('\''))) {
       return Queue(value, container_, '\'');
     }
     if (is_toml) return;
     if (RE2::FullMatch(text, *kBlock, &style, &value)) {
       // A literal block is plain text, with its lines.
-      Queue(value, style == "|" ? Container::kNone : container_, 0);
+      Queue(WithoutComments(value), style == "|" ? Container::kNone : container_, 0);
     } else if (RE2::FullMatch(text, *kBare, &value) && !RE2::PartialMatch(value, *kNoString)) {
       Queue(value, container_, ' ');
       Quote(RangeOf(value));
@@ -99,9 +116,9 @@ size_t AddFold(std::string_view source, size_t at, PassageWriter& writer) {
 }  // namespace
 
 void ScanFrontMatter(Range body, Container container, Scan& scan) {
-  // A value goes on over the lines that are blank or indented.
-  static const LazyRE2 kEntry = {
-      R"((?:(title|description)[ \t]*[:=])?([^\r\n]*(?:[\r\n]+[ \t][^\r\n]*)*[\r\n]+))"};
+  // A value goes on over the lines that are blank or indented, or that three quotation marks hold.
+  static const LazyRE2 kEntry = {R"re((?:(title|description)[ \t]*[:=])?((?: *"""(?s:.*?)""")?)re"
+                                 R"([^\r\n]*(?:[\r\n]+[ \t][^\r\n]*)*[\r\n]+))"};
   std::string_view key;
   std::string_view value;
   for (std::string_view rest = body.In(scan.source); RE2::Consume(&rest, *kEntry, &key, &value);) {

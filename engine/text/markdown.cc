@@ -105,11 +105,15 @@ class BlockScanner {
     const size_t begin = next_;
     const auto take = [&] { return absl::StripTrailingAsciiWhitespace(TakeLine().In(source_)); };
     const std::string_view fence = take();
-    const bool has_keys = LineAt(next_).In(source_).find_first_of(":=") != source_.npos;
+    // Prose may follow a thematic break too, so after a blank line or a comment a key is one word.
+    static const LazyRE2 kKeys = {
+        R"(^(?:[^\r\n]*[:=]|(?:[ \t]*(?:#[^\r\n]*)?[\r\n])*(?:[\w.-]+ *(?::\s|=)|\[[\w.\[\]]+\]\s)))"};
+    const bool has_keys = RE2::PartialMatch(source_.substr(next_), *kKeys);
     const size_t body = next_;
     while ((fence == "---" || fence == "+++") && has_keys && next_ < source_.size()) {
       const size_t end = next_;
-      if (take() != fence) continue;
+      const std::string_view line = take();
+      if (line != fence && (fence != "---" || line != "...")) continue;
       ScanFrontMatter({body, end}, fence == "---" ? Container::kYaml : Container::kToml, scan_);
       return;
     }
@@ -200,7 +204,7 @@ class BlockScanner {
     } else if (in_table_) {
       AddRow(line.content);
     } else {
-      return ReadCallout(line) || ReadDefinition(line.content) ||
+      return ReadCallout(line) || ReadDefinition(line.content) || ReadScript(line) ||
              (text[0] == '<' && ReadHtml(line));
     }
     return true;
@@ -263,6 +267,19 @@ class BlockScanner {
     return true;
   }
 
+  // MDX's imports and exports, which run to a blank line.
+  bool ReadScript(const Line& line) {
+    static const LazyRE2 kScript = {
+        R"(^(?:import (?:(?:.* from )?(?:'[^' ]+'|"[^" ]+");?|(?:\w+, )?\{)$|)"
+        R"(export (?:(?:const|let|var) \w+ =|(?:default )?function ?\w*\(|default \(|\{)))"};
+    if (!paragraph_.empty() || line.column > 0 ||
+        !RE2::PartialMatch(line.content.In(source_), *kScript)) {
+      return false;
+    }
+    while (!WithoutQuotes(LineAt(next_)).empty()) TakeLine();
+    return true;
+  }
+
   void QueueTitle(std::string_view title, char quote) {
     if (title.empty()) return;
     scan_.regions.push_back({Range{0, title.size()}.Shifted(title.data() - source_.data()),
@@ -306,14 +323,16 @@ class BlockScanner {
                        tag->name.In(source_).find_first_of(":@") == source_.npos;
     if (!tag->block && tag->kind != Tag::Kind::kOther && !alone) return false;
     EndParagraph();
-    const bool runs_to_end_tag = tag->opaque && tag->kind == Tag::Kind::kStart;
+    // A "p" needs no end tag, and holds no other paragraph.
+    const bool runs_to_end_tag =
+        tag->opaque && tag->kind == Tag::Kind::kStart && !tags_.IsNamed(*tag, " p ");
     const size_t end = runs_to_end_tag ? tags_.FindEndTag(*tag) : tag->range.end;
     while (next_ < source_.size() &&
            (next_ <= end || (tag->kind != Tag::Kind::kOther && line.quotes == 0 &&
                              !WithoutQuotes(LineAt(next_)).empty()))) {
       block.end = TakeLine().end;
     }
-    ScanMarkup({block, {Format::kHtml}}, scan_);
+    ScanMarkup({block, {Format::kHtml}}, scan_, /*in_markdown=*/true);
     return true;
   }
 

@@ -269,6 +269,12 @@ class InlineScanner {
     const std::string_view text = inside.In(source_);
     const bool is_label =
         destination.end == 0 ? IsLabel(text) : Range{at, end}.In(source_) == "][]";
+    if (destination.end == 0 && !is_label && IsIndex(open, text)) {
+      items_.resize(index);
+      const size_t taken = items_.empty() ? region_.range.begin : items_.back().range.end;
+      return Add(Item::Kind::kLiteral,
+                 {std::max(taken, SkipBackWhile(source_, open, IsWordChar)), end});
+    }
     if (is_label && !CanRepeat(text)) {
       items_.resize(index);
       return Add(Item::Kind::kLiteral, {is_image ? open - 1 : open, end});
@@ -282,6 +288,12 @@ class InlineScanner {
     }
     if (is_label) items_.back().label = inside;
     return end;
+  }
+
+  // Whether the brackets at `open`, which hold `text`, are those of "items[i]" or "black[jupyter]".
+  bool IsIndex(size_t open, std::string_view text) const {
+    const char32_t before = CharBefore(source_, open);
+    return before < 0x80 && IsWordChar(before) && SkipWhile(text, 0, IsWordChar) == text.size();
   }
 
   // Whether a label is words, which can be written again after their translation.
@@ -301,10 +313,11 @@ class InlineScanner {
   }
 
   void AddTag(const Tag& tag, Range range) {
-    QueueInside(tag, source_.size(), reader_, writer_);
     if (tag.opaque) {
+      writer_.AddInner(range, Format::kHtml, 0);  // Parts of it may be translated all the same.
       writer_.AddSpan(range, tag.span);
     } else {
+      QueueInside(tag, source_.size(), reader_, writer_);
       WriteTag(tag, reader_, writer_);
     }
   }

@@ -1,5 +1,8 @@
 #include "engine/text/markup.h"
 
+#include <re2/re2.h>
+
+#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
@@ -22,8 +25,9 @@ struct Element {
 
 class MarkupScanner {
  public:
-  MarkupScanner(const Region& region, Scan& scan)
+  MarkupScanner(const Region& region, Scan& scan, bool in_markdown)
       : region_(region),
+        in_markdown_(in_markdown),
         source_(scan.source.substr(0, region.range.end)),
         reader_(source_, region.syntax.format, scan.languages),
         writer_(scan, region) {}
@@ -108,7 +112,8 @@ class MarkupScanner {
     const size_t end = element.partner == kNone ? kNone : elements_[element.partner].tag.range.end;
     QueueInside(tag, end, reader_, writer_);
     if (tag.opaque) {
-      const Range whole = {tag.range.begin, EndOfElement(index)};
+      const Range whole = {tag.range.begin, EndOfElement(index, source_.size())};
+      QueueResumed(index, whole.end);
       if (!tag.block) {
         writer_.AddSpan(whole, tag.span);
       } else {
@@ -121,8 +126,28 @@ class MarkupScanner {
     return tag.range.end;
   }
 
+  // Queues the elements that are translated inside an opaque one, which ends at `end`.
+  void QueueResumed(size_t index, size_t end) {
+    static const LazyRE2 kBlankLine = {R"(\n\s*\n)"};
+    const Tag& outer = elements_[index].tag;
+    size_t done = 0;
+    for (++index; index < elements_.size() && elements_[index].tag.range.begin < end; ++index) {
+      const Tag& inner = elements_[index].tag;
+      const bool resumes = reader_.Resumes(outer, inner);
+      // What ends one reason to copy does not end another.
+      const bool bars =
+          inner.opaque && (inner.refuses != outer.refuses || inner.foreign != outer.foreign);
+      if (inner.range.begin < done || !(resumes || bars)) continue;
+      done = EndOfElement(index, end);
+      const Range whole = {inner.range.begin, done};
+      if (resumes && !(in_markdown_ && RE2::PartialMatch(whole.In(source_), *kBlankLine))) {
+        writer_.AddInner(whole, region_.syntax.format, 0);
+      }
+    }
+  }
+
   // The links of a menu, "<a>Home</a> <a>Shop</a>", are no sentence. Nor are elements that only
-  // a style sheet parts: "<span>Colour</span><span>Blue</span>".
+  // a style sheet parts: "<span>Colour</span><span>Blue</span>", or the lines of a drawing.
   bool IsNextInARow(size_t index) const {
     if (index == 0) return false;
     const Tag& tag = elements_[index].tag;
@@ -135,23 +160,26 @@ class MarkupScanner {
     const char32_t next = CharAt(source_, tag.range.end);
     const bool would_join = before.range.end == tag.range.begin && (IsLower(last) || last == ':') &&
                             (IsUpper(next) || IsDigit(next));
-    return would_join ||
-           (reader_.IsNamed(before, " a label ") && reader_.IsNamed(tag, " a label "));
+    constexpr std::string_view kItems = " a label tspan ";
+    return would_join || (reader_.IsNamed(before, kItems) && reader_.IsNamed(tag, kItems));
   }
 
-  size_t EndOfElement(size_t index) const {
+  // It is looked for up to `limit`, which keeps time linear.
+  size_t EndOfElement(size_t index, size_t limit) const {
     const Element& element = elements_[index];
     if (element.tag.kind == Tag::Kind::kEmpty) return element.tag.range.end;
-    if (element.partner != kNone) return elements_[element.partner].tag.range.end;
+    if (element.partner != kNone) return std::min(elements_[element.partner].tag.range.end, limit);
     if (!element.tag.block || reader_.IsNamed(element.tag, " p li dt dd td th option ")) {
       for (size_t next = index + 1; next < elements_.size(); ++next) {
-        if (elements_[next].tag.block) return elements_[next].tag.range.begin;
+        const Tag& tag = elements_[next].tag;
+        if (tag.block || tag.range.begin >= limit) return std::min(tag.range.begin, limit);
       }
     }
-    return source_.size();
+    return limit;
   }
 
   const Region region_;
+  const bool in_markdown_;
   const std::string_view source_;  // Up to the region's end.
   TagReader reader_;
   PassageWriter writer_;
@@ -161,6 +189,8 @@ class MarkupScanner {
 
 }  // namespace
 
-void ScanMarkup(const Region& region, Scan& scan) { MarkupScanner(region, scan).Run(); }
+void ScanMarkup(const Region& region, Scan& scan, bool in_markdown) {
+  MarkupScanner(region, scan, in_markdown).Run();
+}
 
 }  // namespace tercuman::text

@@ -5,6 +5,7 @@
 namespace tercuman::text {
 
 // Finds the passages of a region of HTML or XML. It takes any text, well formed or not.
-void ScanMarkup(const Region& region, Scan& scan);
+// In Markdown, what follows a blank line is no longer HTML.
+void ScanMarkup(const Region& region, Scan& scan, bool in_markdown = false);
 
 }  // namespace tercuman::text

@@ -118,8 +118,12 @@ void PassageWriter::AddCharacter(Range source, char32_t c) {
 void PassageWriter::AddSpace(Range source, char32_t c) {
   // In plain text, lines and columns are the layout. In markup they are only how it was typed.
   const bool is_layout = region_.syntax.format == Format::kPlain && !region_.syntax.in_message;
-  if (is_layout &&
-      (IsLineEnd(c) || c == '\t' || scan_.source.substr(source.begin).starts_with(kColumnGap))) {
+  // A tooltip or a placeholder shows its line ends, unless the next line is only indented markup.
+  const bool is_shown =
+      IsLineEnd(c) && region_.syntax.quote != 0 && region_.syntax.format == Format::kHtml &&
+      (scan_.source[source.begin] == '&' || !IsSpace(CharAt(scan_.source, source.end)));
+  if (is_shown || (is_layout && (IsLineEnd(c) || c == '\t' ||
+                                 scan_.source.substr(source.begin).starts_with(kColumnGap)))) {
     AddLineEnd(source);
   } else if (IsNoBreakSpace(c)) {
     AddMark(source, Mark::Kind::kSpace);

@@ -1,5 +1,6 @@
 #include "engine/text/patterns.h"
 
+#include <re2/re2.h>
 #include <unicode/uchar.h>
 
 #include <algorithm>
@@ -116,6 +117,16 @@ bool IsCode(std::string_view token) {
          HasAny(token, IsDigit);
 }
 
+// "MM/DD/YYYY", "hh:mm".
+size_t DateMaskSize(std::string_view text) {
+  static const LazyRE2 kMask = {
+      R"((?i)^((?:yyyy|yy|mm|dd|hh)(?:[-/.:](?:yyyy|yy|mmm?|dd|ss)){1,2})\b)"};
+  std::string_view mask;
+  return text.size() > 1 && text[0] == text[1] && RE2::PartialMatch(text, *kMask, &mask)
+             ? mask.size()
+             : 0;
+}
+
 // What begins with a letter or digit, taken with the points and hyphens inside it.
 PatternMatch MatchToken(std::string_view text) {
   const size_t run = SkipWhile(text, 0, IsTokenChar);
@@ -143,6 +154,7 @@ PatternMatch MatchToken(std::string_view text) {
     return {amount, Kind::kAmount};
   }
   if (rest.starts_with("()")) return {run + 2};
+  if (const size_t mask = DateMaskSize(text)) return {mask};
   return {IsIdentifier(token) || IsCode(token) ? token.size() : 0};
 }
 

@@ -17,6 +17,11 @@ constexpr std::string_view kVoid =
 constexpr std::string_view kRawText = " script style textarea xmp ";
 constexpr std::string_view kCode =
     " script style textarea xmp pre code kbd samp var tt svg math codeph codeblock ";
+// In feeds, what programs read.
+constexpr std::string_view kFeedData =
+    " pubdate lastbuilddate guid dc:creator sy:updateperiod itunes:explicit itunes:type"
+    " itunes:episodetype wp:status wp:post_type wp:post_name wp:comment_status wp:ping_status"
+    " wp:meta_key wp:meta_value ";
 constexpr std::string_view kBlock =
     " address article aside blockquote body button caption center codeblock col colgroup dd details"
     " dialog div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hgroup"
@@ -104,7 +109,8 @@ std::optional<Tag> TagReader::At(size_t offset) {
   if (IsNamed(tag, " svg ") || (is_index && !IsWordChar(CharBefore(source_, offset)))) {
     tag.span = Span::Kind::kDecoration;
   }
-  tag.opaque = tag.kind != Tag::Kind::kEnd && (is_index || IsNamed(tag, kCode));
+  const bool is_data = format_ == Format::kXml && IsNamed(tag, kFeedData);
+  tag.opaque = tag.kind != Tag::Kind::kEnd && (is_index || is_data || IsNamed(tag, kCode));
   tag.block = IsNamed(tag, kBlock) && !(format_ == Format::kXml && IsNamed(tag, " link "));
   tag.phrasing = IsNamed(tag, kPhrasing);
   tag.is_root = std::exchange(in_prolog_, false) || IsNamed(tag, " html body ");
@@ -174,18 +180,28 @@ bool TagReader::ReadAttributes(size_t& at, Tag& tag, std::vector<Attribute>& att
 
 size_t TagReader::FindEndTag(const Tag& tag) const {
   const std::string_view name = tag.name.In(source_);
-  for (size_t at = source_.find("</", tag.range.end); at != source_.npos;
-       at = source_.find("</", at + 2)) {
-    if (absl::StartsWithIgnoreCase(source_.substr(at + 2), name) &&
-        !IsNameChar(CharAt(source_, at + 2 + name.size()))) {
-      return at;
-    }
+  const bool nests = !HoldsRawText(tag);
+  size_t depth = 0;
+  for (size_t at = source_.find('<', tag.range.end); at != source_.npos;
+       at = source_.find('<', at + 1)) {
+    const bool ends = CharAt(source_, at + 1) == '/';
+    const std::string_view rest = source_.substr(at + (ends ? 2 : 1));
+    if (!absl::StartsWithIgnoreCase(rest, name) || IsNameChar(CharAt(rest, name.size()))) continue;
+    if (ends && depth-- == 0) return at;
+    if (!ends && nests && !rest.substr(0, rest.find_first_of("<>")).ends_with('/')) ++depth;
   }
   return source_.size();
 }
 
 bool TagReader::HoldsRawText(const Tag& tag) const {
   return format_ != Format::kXml && tag.kind == Tag::Kind::kStart && IsNamed(tag, kRawText);
+}
+
+bool TagReader::Resumes(const Tag& outer, const Tag& inner) const {
+  if (inner.opaque || inner.kind == Tag::Kind::kEnd) return false;
+  if (outer.foreign) return inner.has_language;
+  const bool is_drawing = !outer.refuses && IsNamed(outer, " svg ");
+  return inner.insists || (is_drawing && IsNamed(inner, " text title desc foreignobject "));
 }
 
 bool TagReader::IsNamed(const Tag& tag, std::string_view list) const {

@@ -33,6 +33,8 @@ struct Tag {
   std::vector<Label> labels;               // Its attributes that are text, or a CDATA section's.
   Format section = Format::kPlain;         // Of that section's text.
 
+  bool refuses = false;       // It asks not to be translated, so it is opaque.
+  bool insists = false;       // It asks to be, whatever lies around it.
   bool is_root = false;       // Of a whole document.
   bool has_language = false;  // It is no root, and names one.
   bool foreign = false;       // That is not the source's, so it is opaque.
@@ -55,11 +57,14 @@ class TagReader {
   // The tag that begins at `offset`. Nothing if the "<" there is text.
   std::optional<Tag> At(size_t offset);
 
-  // Where the end tag of `tag`'s name next begins, or the end of the text.
+  // Where the end tag of `tag`'s element begins, or the end of the text.
   size_t FindEndTag(const Tag& tag) const;
 
   // Whether "<" is only text up to the element's end tag, as in a script.
   bool HoldsRawText(const Tag& tag) const;
+
+  // Whether the element of `inner` is translated, though it lies in the opaque one of `outer`.
+  bool Resumes(const Tag& outer, const Tag& inner) const;
 
   bool IsNamed(const Tag& tag, std::string_view list) const;
 

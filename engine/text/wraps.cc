@@ -65,6 +65,14 @@ bool IsCode(const Line& line) {
   return RE2::PartialMatch(line.text, *kSigns);
 }
 
+// Whether it begins as an entry of a log does: with a time, a date or a level.
+bool IsEntry(const Line& line) {
+  static const LazyRE2 kStamp = {
+      R"(^\[?(?:(?:\pL{3} +){0,2}(?:\d+ )?\d\d?:\d\d|\d{1,4}[-/.]\d\d?[-/.]\d\d| *\d+\.\d+\]|)"
+      R"([IWEF]\d{4} |(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)\b))"};
+  return RE2::PartialMatch(line.text, *kStamp);
+}
+
 // Whether it ends with one of `marks`, apart from quotation marks and brackets.
 bool EndsWith(const Line& line, std::u32string_view marks) {
   const size_t end = SkipBackWhile(line.text, line.text.size(),
@@ -135,6 +143,11 @@ class Paragraph {
     if (!Flows(line, next) || ListMarkerSize(next.text, "") > 0 || !HasLetter(line.text)) {
       return Sign::kApart;
     }
+    const std::string_view first = next.first_word();
+    if ((first.ends_with(':') && line.first_word().ends_with(':')) ||
+        (IsEntry(next) && IsEntry(line))) {
+      return Sign::kApart;
+    }
     if (EndsWith(line, kStops)) return Sign::kNone;
     const std::string_view last = line.last_word();
     const bool shouts = !HasAny(line.text, IsLower) && !HasAny(next.text, IsLower);
@@ -142,10 +155,8 @@ class Paragraph {
       return Sign::kDangling;
     }
     static const LazyRE2 kItem = {R"(^(?:\(\w{1,4}\)|\[\d+\]|[–—]) |^\p{Lu}[\w-]*(?: \w+)?: )"};
-    const std::string_view first = next.first_word();
     const char32_t c = CharAt(next.text, 0);
-    if ((first.ends_with(':') && line.first_word().ends_with(':')) ||
-        (RE2::PartialMatch(next.text, *kItem) && !IsLower(CharBefore(last, last.size()))) ||
+    if ((RE2::PartialMatch(next.text, *kItem) && !IsLower(CharBefore(last, last.size()))) ||
         (IsUpper(c) && first.ends_with(':'))) {
       return Sign::kApart;
     }

@@ -209,6 +209,19 @@ def test_a_large_elements_lang_follows_the_detected_language(fake, loud):
     assert max(fake.texts, key=len) == f'<div lang="fr">{blocks}</div>'
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<div translate="no"><p>Good.</p><p translate="yes">{}</p></div>',
+        "<div><svg><style>Good.</style><text>{}</text></svg></div>",
+    ],
+)
+def test_text_inside_a_copied_element_is_sent(server, real, page):
+    source = real.write("a.html", page.format("The house is small."))
+    flags = ["--server", server.address, "--from", "en", "--to", "de", "--input", source]
+    assert tercuman("translate", *flags).out == page.format("Das Haus ist klein.")
+
+
 def test_detection_waits_for_a_full_server(fake, loud):
     fake.refused_detections = 12
     source = loud.write("a.json", '["one"]')

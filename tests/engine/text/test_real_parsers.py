@@ -138,6 +138,7 @@ def test_a_translation_has_the_markup_of_its_source(text_format):
         ("---", "title: >-\n  {}\n  old: water"),
         ("---", "title: |\n  {}\n  old: water"),
         ("+++", 'title = "the \\"{}\\" house"'),
+        ("+++", 'title = """\nthe "{}" house\nold water\n"""'),
         ("+++", "title = 'the {} house'"),
     ],
 )

@@ -158,6 +158,11 @@ TEST(WrapsTest, OtherLinesStayApart) {
            ("Slowly over field and river fell the last of evening's light,\nAnd the herons, tall "
             "and silent, stood like watchmen of the night."),
            "Total total = add_up(first_amount, second_amount, third_amount,\n    the_rest, extra);",
+           ("2027-01-04 10:00:02 WARN could not find the file that was named in the\n2027-01-04 "
+            "10:00:03 ERROR the connection was closed."),
+           ("Jan  4 10:00:02 gate mount: could not find the disk that belongs to\nJan  4 10:00:03 "
+            "gate mount: gave up on all of the disks, and on the\nJan  4 10:00:04 gate halt."),
+           "warning: could not find the file that was named in the list of\nnote: try again.",
            "> We have sent the parcel that you ordered last week to our new\nthanks, it came.",
        }) {
     EXPECT_EQ(Shown(std::string(text)).size(), std::ranges::count(text, '\n') + 1) << text;
@@ -320,6 +325,8 @@ TEST(MarkupTest, AttributesThatUsersSeeAreTranslated) {
             "aria-live=polite>‹Price›</th>"),
            "<meta content='‹Our shop›' property=og:title><meta name=viewport content=width>",
            "<meta name=keywords content='‹green tea›, ‹cups›'><style title=dark></style>",
+           "<textarea placeholder='‹One›\r\n‹two›&#10; ‹three›'></textarea>",
+           "<input placeholder=MM/DD/YYYY title='‹Write› dd.mm.yy ‹or› hh:mm'>",
            "<svg aria-label='‹Logo›'></svg><input translate=no placeholder=Keep>",
        }) {
     ExpectTranslates(Format::kHtml, marked);
@@ -343,6 +350,41 @@ TEST(MarkupTest, AnElementSaysWhichLanguageItHolds) {
       "<html⟦→ dir=\"rtl\"⟧ lang=⟦en→ar⟧><p dir=⟦ltr→rtl⟧>‹Call› <b dir=ltr>1 2</b></p>"
       "<p dir=auto lang=⟦en→ar⟧>‹Now›</p>",
       {.direction = 5});
+}
+
+TEST(MarkupTest, PartOfACopiedElementMayBeTranslated) {
+  for (const char* marked : {
+           "<div translate=no>Keep <p translate=yes>‹Say› <b translate=no>it</b></p><p>Keep</div>",
+           "‹See› <i class=notranslate>Big <b translate=YES title='‹Fruit›'>‹apple›</b></i> ‹now›",
+           "<div translate=no><b translate=no><img translate=yes alt='‹Cat›'></b><p "
+           "lang=en>Keep</div>",
+           "<div lang=fr>Oui<p lang=⟦en→de⟧>‹Yes›</p><p translate=yes>Non</p></div>",
+           "<svg lang=⟦en→de⟧><text>‹Map›</text></svg><svg lang=en><path/></svg>",
+           "<div lang=fr><p translate=no><b lang=en>Keep</b></p></div>",
+           ("<svg><title>‹Map›</title><desc>‹Roads›</desc><style>a{fill:red}</style><g><text>"
+            "<tspan>‹Old›</tspan><tspan>‹town›</tspan></text></g><metadata>Keep</metadata></svg>"),
+           "<svg><g translate=no><text>Keep</text></g></svg><svg "
+           "translate=no><text>Keep</text></svg>",
+       }) {
+    ExpectTranslates(Format::kHtml, marked);
+  }
+  ExpectTranslates(Format::kXml,
+                   "<r its:translate='no'><a>Keep</a><a its:translate='yes'>‹Go›</a></r>");
+  for (const char* marked : {
+           "‹See› <svg aria-label='‹Map›'><text>‹Town›</text></svg> ‹now›",
+           "‹Say› <span lang=fr>bon <span>et</span> beau</span> ‹now›",
+           "<div translate=no>\n\n<div>\n\nKeep\n\n</div>\n\nKeep\n\n</div>\n\n‹Go›",
+           "<div translate=no>\n<div translate=yes>\n\n- Keep\n- it\n\n</div></div>",
+           "<p lang=fr>Oui\n\n- ‹One›\n- ‹Two›",
+       }) {
+    ExpectTranslates(Format::kMarkdown, marked);
+  }
+}
+
+TEST(MarkupTest, WhatProgramsReadInAFeedIsKept) {
+  ExpectTranslates(Format::kXml,
+                   "<item><title>‹News›</title><pubDate>Mon, 04 Jan 2027 10:00:00 GMT</pubDate>"
+                   "<guid>first post</guid><wp:status><![CDATA[draft]]></wp:status></item>");
 }
 
 TEST(MarkupTest, CdataIsTranslatedUnlessItIsCode) {
@@ -403,6 +445,14 @@ TEST(MarkdownTest, KeepsAllButItsText) {
            ("---\nslug: keep\n---\n‹Title›⟦→<a id=\"title\"></a>⟧\n=====\r\n\r\n> ‹A quote›  \n> "
             "‹Two›\n\n***\n"),
            "--- \nslug: keep\n---\t\n‹Title›",
+           "---\n# A comment\n\nlayout: post\n---\n‹Text›",
+           "---\r\n\r\nlayout: post\r\n...\r\n‹Text›",
+           "+++\n[extra]\nkind = 'post'\n+++\n‹Text›",
+           "---\n\n‹Mind this: it is prose›\n\n---\n",
+           "import Tabs from '@theme/Tabs';\nimport {\n  Red,\n} from './red';\n\n‹import it from "
+           "there›",
+           "export const meta = {\n  kind: 'post',\n};\n\n‹export const values first›",
+           "‹Use› items[i] ‹or› *black[jupyter]* ‹and› [‹this›]",
            "‹Run› `make *all*` ‹or› <kbd>Ctrl</kbd>:\n\n```sh\nkeep this\n```\n\n    and this\n",
            "- ‹Item›\n\n      code in an item\n\n  ‹More of it›",
            "‹Read› [‹the› *‹guide›*](http://a.b/c_d \"‹A title›\") ‹and› ![‹a house›](h.png) ‹now›",
@@ -424,6 +474,7 @@ TEST(MarkdownTest, LinksToAHeadingKeepWorking) {
   for (const char* marked : {
            "# ⟦→<a id=\"use-my_tool--its-flags\"></a>⟧‹Use› `my_tool` &amp; [‹its›](u) *‹flags›*!",
            "# ⟦→<a id=\"fixed\"></a>⟧‹Fixed›\n## ⟦→<a id=\"fixed-1\"></a>⟧‹Fixed›\n# 1.2\n#",
+           "# ⟦→<a id=\"flags\"></a>⟧‹Flags› {: .big }\n# ‹More› {.big #more}\n‹Last› {.big}\n---",
            "# ‹Set up› {#setup}\n# <a name=\"old\"></a>‹New›\n- ‹No heading›\n---",
        }) {
     ExpectTranslates(Format::kMarkdown, marked);
@@ -442,6 +493,7 @@ TEST(MarkdownTest, FrontMatterHasItsTitleAndDescriptionTranslated) {
            "---\ntitle: 'It''s'x\ndescription: \"‹Say› \\\"‹hi›\\\"\\n‹Bye›\"\n---\n",
            "---\ndescription: >-\n  ‹One more›\n  ‹line here›\ntitle: |\n  ‹Red›\n  ‹Blue›\n---\n",
            "---\ntitle:\n  en: Keep\ndescription: null\nseo:\n  title: Keep\n---\n",
+           "---\ntitle: >\n   ‹One›\n # A comment\nslug: hi\n---\n",
            "+++\ntitle = '‹Shop›'\ndraft = true\n+++\n",
        }) {
     ExpectTranslates(Format::kMarkdown, marked);
@@ -695,6 +747,7 @@ TEST(PropertyTest, JoiningTwoHalvesLowersOnlyAFirstCapital) {
 TEST(PropertyTest, AnyTextInAnyFormatKeepsThePromises) {
   const std::vector<std::string> atoms = absl::StrSplit(
       "A line that is long enough to have been wrapped, and ends with the\n|-\n|\r\n|    |"
+      "<svg>|<text>|</text>|<b translate=no>|<i translate=yes>|</i>|"
       "<p lang=en>|<i lang=fr>|<![CDATA[|]]>|\n# |\n===\n|[word]|[]|\n\n[word]: u\n|''|\n  "
       "|\n---\n|"
       "word|Two words|$5|<0>|</0>|<sup>2</sup>|:::|LOUD WORDS HERE|. |? | "
