@@ -14,6 +14,9 @@ namespace {
 // A text costs the model about this many bytes' work, whatever its length.
 constexpr size_t kWorkPerText = 16;
 
+// About what one worker's batch holds.
+constexpr int64_t kWorkPerBatch = 12 << 10;
+
 // Shorter waits are not foreseen well, because a batch that is still filling takes them in.
 constexpr absl::Duration kShortestRefusedWait = absl::Milliseconds(500);
 
@@ -89,7 +92,7 @@ absl::Status Admission::Charge(const Claim& claim, absl::Time deadline) {
         "This caller's %s calls wait about %.1f s, too long for this deadline. Retry soon.",
         priority, absl::ToDoubleSeconds(wait)));
   }
-  backlog.Add(claim.caller, claim.work, now);
+  backlog.Add(claim.caller, claim.work, now, kWorkPerBatch * options_.workers);
   bytes_by_caller[claim.caller] += claim.bytes;
   held = {.calls = held.calls + 1, .bytes = held.bytes + claim.bytes};
   metrics_.SetHeld(claim.priority, held);

@@ -13,8 +13,11 @@ namespace tercuman::server {
 // wait. Work is in any one unit. It has no lock and no clock.
 class Backlog {
  public:
-  void Add(uint64_t caller, int64_t work, absl::Time now) {
-    lines_.try_emplace(caller, Line{.since = now}).first->second.work += work;
+  // Calls run side by side, so when the first ends, others are nearly done. `batched` is how much
+  // work the workers hold at once. A caller starts with that much counted as done.
+  void Add(uint64_t caller, int64_t work, absl::Time now, int64_t batched) {
+    const Line first{.since = now, .done = static_cast<double>(batched)};
+    lines_.try_emplace(caller, first).first->second.work += work;
   }
 
   void Remove(uint64_t caller, int64_t work, bool completed, absl::Time now) {
@@ -33,7 +36,7 @@ class Backlog {
   // Zero until the caller's rate is known.
   absl::Duration Wait(uint64_t caller) const {
     const auto found = lines_.find(caller);
-    if (found == lines_.end() || found->second.done == 0) return absl::ZeroDuration();
+    if (found == lines_.end() || found->second.seconds == 0) return absl::ZeroDuration();
     const Line& line = found->second;
     return absl::Seconds(static_cast<double>(line.work) * line.seconds / line.done);
   }

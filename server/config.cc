@@ -306,7 +306,7 @@ std::variant<Config, int> ReadConfig(int argc, const char* const* argv) {
   config.http.max_connections = config.grpc.max_connections;
   config.http.send_timeout = config.grpc.send_timeout;
   config.http.max_connection_age = config.grpc.max_connection_age;
-  config.service.intake_threads = (config.threads + 7) / 8;
+  config.service.workers = config.threads;
   return config;
 }
 

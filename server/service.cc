@@ -266,7 +266,7 @@ Service::Service(const ServiceOptions& options, Translator& translator, Metrics&
       metrics_(metrics),
       keys_(keys),
       admission_(options, metrics),
-      intake_(options.intake_threads) {}
+      intake_((options.workers + 7) / 8) {}
 
 void Service::Serve(Catalog catalog) {
   metrics_.SetModels(catalog);

@@ -17,7 +17,7 @@ struct ServiceOptions {
   size_t interactive_texts = 16;
   size_t interactive_bytes = 2048;
 
-  int intake_threads = 1;  // They split and tokenize large bulk requests.
+  int workers = 1;  // The engine's.
   bool log_calls = true;
 
   // What a transport takes beside the text, so that a request near a limit is refused by the

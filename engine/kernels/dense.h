@@ -53,7 +53,7 @@ class Dense {
 
   // Like Create, from weights that are (d_out, d_in) in row-major order, as checkpoints keep them.
   // The caller has checked the shapes, and that the values are finite. In int8, `balance` is
-  // applied to each input after its norm.
+  // applied to each input after its norm. A sparse input has no shift.
   static Dense FromColumns(std::span<const float> columns, int inputs, std::span<const float> bias,
                            const DenseOptions& options, Affine balance = {});
 

@@ -328,10 +328,22 @@ TEST_F(ServiceTest, EitherLegOfAPivotCanBeCancelledOrRefused) {
   EXPECT_EQ(caller.code(), StatusCode::kUnavailable);
 }
 
+TEST(BacklogTest, DoesNotJudgeByTheFirstOfCallsThatRunSideBySide) {
+  const absl::Time start = absl::UnixEpoch();
+  Backlog backlog;
+  // Five end together, each second.
+  backlog.Add(1, 3000, start, /*batched=*/500);
+  for (int call = 0; call < 25; ++call) {
+    const int second = 1 + call / 5;
+    backlog.Remove(1, 100, /*completed=*/true, start + absl::Seconds(second));
+    EXPECT_NEAR(absl::ToDoubleSeconds(backlog.Wait(1)), 6 - second, 2.6) << call;
+  }
+}
+
 TEST(BacklogTest, ForeseesACallersWaitFromItsOwnWorkAndRate) {
   const absl::Time start = absl::UnixEpoch();
   Backlog backlog;
-  backlog.Add(1, 5300, start);
+  backlog.Add(1, 5300, start, /*batched=*/0);
   EXPECT_EQ(backlog.Wait(1), absl::ZeroDuration());  // No rate is known yet.
   backlog.Remove(1, 200, /*completed=*/false, start + absl::Milliseconds(10));
   backlog.Remove(1, 100, /*completed=*/true, start + absl::Seconds(1));
@@ -339,7 +351,7 @@ TEST(BacklogTest, ForeseesACallersWaitFromItsOwnWorkAndRate) {
   EXPECT_EQ(backlog.Wait(2), absl::ZeroDuration());  // Callers take turns.
 
   backlog.Remove(1, 5000, /*completed=*/false, start + absl::Hours(1));
-  backlog.Add(1, 5000, start + absl::Hours(2));
+  backlog.Add(1, 5000, start + absl::Hours(2), /*batched=*/0);
   EXPECT_EQ(backlog.Wait(1), absl::ZeroDuration());  // The past is forgotten.
 }
 
