@@ -43,7 +43,12 @@ absl::Status Lock::Load(const std::string& output) {
   if (!std::filesystem::exists(path, absent)) return absl::OkStatus();
   TERCUMAN_ASSIGN_OR_RETURN(const auto input, Input::Open(path, "UTF-8", ""));
   for (bool has_header = false;;) {
-    TERCUMAN_ASSIGN_OR_RETURN(const std::optional<Segment> line, input->NextLine());
+    absl::StatusOr<std::optional<Segment>> next = input->NextLine();
+    if (absl::IsInvalidArgument(next.status())) {  // Its advice is about the input's encoding.
+      return absl::InvalidArgumentError(
+          absl::StrCat(path, ": The lock is damaged. Restore it, or delete it."));
+    }
+    TERCUMAN_ASSIGN_OR_RETURN(const std::optional<Segment> line, std::move(next));
     if (!line) return absl::OkStatus();
     const std::string_view text = absl::StripAsciiWhitespace(line->text);
     if (text.empty()) continue;
@@ -60,7 +65,7 @@ absl::Status Lock::Load(const std::string& output) {
     const absl::StatusOr<JsonValue> key = ParseJson(quoted, *input);
     if (!key.ok()) return input->Error(line->line, "This is no entry of a lock. Delete the line.");
     entry.state = static_cast<State>(std::ranges::find(kStateNames, state) - kStateNames.begin());
-    loaded_[key->text] = entry;
+    loaded_.emplace(key->text, entry);
   }
 }
 
@@ -69,9 +74,15 @@ absl::Status Lock::Save(const std::string& output, bool output_was_written) cons
   const std::string path = PathBeside(output);
   if (path.empty()) return absl::OkStatus();
   std::string text = absl::StrCat(kHeader, "\n");
-  for (const auto& [key, entry] : output_was_written ? named_ : loaded_) {
+  const auto add = [&text](const std::pair<const std::string, Entry>& line) {
+    const auto& [key, entry] = line;
     absl::StrAppendFormat(&text, "%s %016x %016x %s\n", kStateNames[static_cast<int>(entry.state)],
                           entry.source, entry.translation, QuoteJson(key));
+  };
+  if (output_was_written) {
+    std::ranges::for_each(named_, add);
+  } else {
+    std::ranges::for_each(loaded_, add);
   }
   return WriteFile(path, text);
 }
@@ -79,9 +90,12 @@ absl::Status Lock::Save(const std::string& output, bool output_was_written) cons
 Lock::Verdict Lock::Review(const std::string& key, std::string_view source,
                            std::string_view translation) {
   Entry& now = named_[key] = {State::kKept, Fingerprint(source), Fingerprint(translation)};
-  const auto found = loaded_.find(key);
-  if (found == loaded_.end()) return Verdict::kCurrent;
-  Entry& last = found->second;
+  const auto [begin, end] = loaded_.equal_range(key);
+  if (begin == end) return Verdict::kCurrent;
+  const auto fit = [&now](const auto& line) {
+    return std::pair(line.second.translation == now.translation, line.second.source == now.source);
+  };
+  Entry& last = std::ranges::max_element(begin, end, {}, fit)->second;
   const bool is_edited = now.translation != last.translation;
   const bool is_ours = last.state == State::kMachine && !is_edited;
   if (now.source == last.source && (last.state != State::kStale || is_edited)) {
@@ -105,9 +119,10 @@ void Lock::Keep(const std::string& key) {
 }
 
 bool Lock::IsUnedited(const std::string& key, std::string_view translation) const {
-  const auto found = loaded_.find(key);
-  return found != loaded_.end() && found->second.state == State::kMachine &&
-         found->second.translation == Fingerprint(translation);
+  const auto [begin, end] = loaded_.equal_range(key);
+  return std::any_of(begin, end, [hash = Fingerprint(translation)](const auto& line) {
+    return line.second.state == State::kMachine && line.second.translation == hash;
+  });
 }
 
 }  // namespace tercuman::client::files

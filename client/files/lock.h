@@ -47,7 +47,7 @@ class Lock {
     uint64_t translation = 0;
   };
 
-  std::map<std::string, Entry> loaded_;
+  std::multimap<std::string, Entry> loaded_;  // After a merge, a key may have a line of each side.
   std::map<std::string, Entry> named_;
   bool has_stale_ = false;
 };

@@ -92,6 +92,18 @@ def test_an_entry_that_leaves_the_input_is_remembered(project):
     assert project.has({"a": "ONE", "b": "THREE"})
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_the_lines_that_a_merge_leaves_the_one_that_fits_counts(project, order):
+    sides = []
+    for word in "two", "one":
+        project.run({"a": word})
+        header, line = project.lock.read_text().splitlines(keepends=True)
+        sides.append(line)
+    project.lock.write_text(header + "".join(sides[::order]))
+    assert project.run({"a": "two"}).err == ""
+    assert (project.has({"a": "TWO"}), project.lock.read_text()) == (True, header + sides[0])
+
+
 def test_a_checkout_with_other_line_ends_is_no_edit(project):
     project.run({"a": "one"})
     for path in project.lock, project.output:
@@ -105,6 +117,7 @@ def test_a_checkout_with_other_line_ends_is_no_edit(project):
     [
         ("tercuman lock 2\n", ':1: It does not begin with "tercuman lock 1"'),
         ("tercuman lock 1\n<<<<<<< HEAD\n", ":2: This is no entry"),
+        ("tercuman lock 1\n\0\0\0\0", ": The lock is damaged"),
     ],
 )
 def test_a_lock_that_cannot_be_read_changes_nothing(project, content, cause):
