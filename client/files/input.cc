@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "client/files/languages.h"
 #include "engine/base/status_macros.h"
 #include "engine/text/wraps.h"
 #include "re2/re2.h"
@@ -110,7 +111,7 @@ absl::StatusOr<std::string> Input::ReadAll() {
 }
 
 absl::StatusOr<std::vector<Segment>> Input::NextParagraph(std::string_view language) {
-  const std::string tag = language.empty() ? "en" : absl::AsciiStrToLower(language);
+  const std::string tag = IsLanguageTag(language) ? absl::AsciiStrToLower(language) : "en";
   std::vector<Segment> lines;
   std::string text;
   do {

@@ -163,6 +163,13 @@ def test_only_wrapped_lines_share_a_text_and_a_line_number(fake, end):
     assert result.err == "".join(f"standard input:{n}: warning: omission\n" for n in (3, 6))
 
 
+@pytest.mark.parametrize("source", ["en", "EN_gb", "eng", "auto"])
+def test_any_name_of_the_source_joins_the_same_lines(fake, source):
+    text = "we have looked at all of the houses in the street and none of the\ndoors was green"
+    tercuman("translate", "--server", fake.address, "--from", source, "--to", "de", stdin=text)
+    assert fake.texts == [text]
+
+
 @pytest.mark.parametrize(
     "flags", ["--to de --line-by-line", "--to de --json", "--model text-to-text"]
 )
