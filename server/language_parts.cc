@@ -57,8 +57,11 @@ std::pair<Gap, size_t> ReadGap(std::string_view source, Range range, Format form
   const std::string_view gap = range.In(source);
   if (gap.empty()) return {Gap::kNothing, range.begin};
   if (format == Format::kHtml || format == Format::kXml) {
-    if (absl::StrContains(gap, "</")) return {Gap::kBlock, range.begin};
-    return {absl::StrContains(gap, '<') ? Gap::kLine : Gap::kSpace, range.begin};
+    constexpr std::string_view kCdataEnd = "]]>";  // It stays with its section.
+    const size_t closed = gap.find(kCdataEnd);
+    const size_t cut = range.begin + (closed == gap.npos ? 0 : closed + kCdataEnd.size());
+    if (absl::StrContains(gap, "</")) return {Gap::kBlock, cut};
+    return {absl::StrContains(gap, '<') ? Gap::kLine : Gap::kSpace, cut};
   }
   if (!absl::StrContains(gap, '\n')) return {Gap::kSpace, range.begin};
   const size_t line = range.begin + gap.rfind('\n') + 1;
@@ -71,8 +74,12 @@ std::vector<Unit> ReadUnits(std::string_view source, Format format,
   std::vector<Unit> units;
   size_t reached = 0;
   for (const text::Sentence& sentence : sentences) {
-    if (sentence.syntax.depth > 0 || sentence.source.begin < reached) continue;
-    const auto [gap, cut] = ReadGap(source, {reached, sentence.source.begin}, format);
+    const bool in_cdata = sentence.syntax.container == text::Container::kCdata;
+    if (sentence.syntax.depth > (in_cdata ? 1 : 0) || sentence.source.begin < reached) continue;
+    const Range before = {reached, sentence.source.begin};
+    auto [gap, cut] = ReadGap(source, before, format);
+    // Half a section is no section.
+    if (in_cdata && !absl::StrContains(before.In(source), "<![CDATA[")) gap = Gap::kNothing;
     units.push_back({sentence.text, gap, cut, Detect(sentence.text, Format::kPlain, {})});
     reached = sentence.source.end;
   }

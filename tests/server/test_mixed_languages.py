@@ -53,6 +53,8 @@ def test_a_mail_is_translated_and_its_quoted_reply_is_left(server, line_end, wid
         ("HTML", '<td>{en}</td><td>{de}</td><td translate="no">{code}</td>'),
         ("HTML", '<p lang="de">{de} {de}</p>\n<p>{en}</p>'),
         ("XML", "<?xml version='1.0'?>\n<a>\n <b>{de}</b>\n <b>{en}</b>\n <b>{de}</b>\n</a>"),
+        ("XML", "<a><c><![CDATA[{de}]]></c><c><![CDATA[{en}]]></c><c>{de}</c></a>"),
+        ("XML", "<c><![CDATA[<p>{de}</p><p>{de}</p>]]></c>\n<c><![CDATA[<p>{en}</p>]]></c>"),
         ("MARKDOWN", "> {de}\n\n```\n{code}\n\n{code}\n```\n\n- {en}\n- {de}\n"),
         ("MARKDOWN", "{en}\n\n# Der Vertrag\n\n{de} [Die Frist]\n\n[Die Frist]: /frist\n"),
         ("MARKDOWN", "{de}\n\n```\n{code}\n{code}\n{code}\n```\n"),
