@@ -9,10 +9,27 @@ namespace {
 constexpr char kLiveness[] = "liveness";
 constexpr char kTranslation[] = "tercuman.v1.TranslationService";
 
+// A request that is long or malformed names no service that there is.
+std::string ServiceIn(const grpc::ByteBuffer& wire) {
+  constexpr size_t kLongestRequest = 1024;
+  grpc::Slice bytes;
+  grpc::health::v1::HealthCheckRequest request;
+  const bool parsed = wire.Length() <= kLongestRequest && wire.DumpToSingleSlice(&bytes).ok() &&
+                      request.ParseFromArray(bytes.begin(), static_cast<int>(bytes.size()));
+  return parsed ? request.service() : "unknown";
+}
+
+grpc::ByteBuffer Reply(grpc::health::v1::HealthCheckResponse::ServingStatus status) {
+  grpc::health::v1::HealthCheckResponse response;
+  response.set_status(status);
+  const grpc::Slice bytes(response.SerializeAsString());
+  return {&bytes, 1};
+}
+
 }  // namespace
 
 // gRPC never runs a reaction inside StartWrite or Finish, so both are safe under the lock.
-class HealthService::Watcher final : public grpc::ServerWriteReactor<Response> {
+class HealthService::Watcher final : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
  public:
   Watcher(HealthService& owner, std::string service)
       : owner_(owner), service_(std::move(service)) {}
@@ -23,10 +40,11 @@ class HealthService::Watcher final : public grpc::ServerWriteReactor<Response> {
     const Response::ServingStatus status = owner_.StatusOf(service_);
     if (service_ == kLiveness) {
       End({grpc::StatusCode::UNIMPLEMENTED, "Liveness cannot be watched. Use Check."});
-    } else if (!gone_ && status != sent_.status()) {
-      sent_.set_status(status);
+    } else if (!gone_ && status != sent_) {
+      sent_ = status;
+      message_ = Reply(status);
       writing_ = true;
-      StartWrite(&sent_);
+      StartWrite(&message_);
     } else if (gone_ || owner_.ending_) {
       End({grpc::StatusCode::UNAVAILABLE, "The server is stopping."});
     }
@@ -61,7 +79,8 @@ class HealthService::Watcher final : public grpc::ServerWriteReactor<Response> {
 
   HealthService& owner_;
   const std::string service_;
-  Response sent_;
+  Response::ServingStatus sent_ = Response::UNKNOWN;
+  grpc::ByteBuffer message_;
   bool writing_ = false;
   bool gone_ = false;
   bool finished_ = false;
@@ -89,10 +108,12 @@ void HealthService::EndWatches() {
 }
 
 grpc::ServerUnaryReactor* HealthService::Check(grpc::CallbackServerContext* context,
-                                               const Request* request, Response* response) {
-  response->set_status(StatusOf(request->service()));
+                                               const grpc::ByteBuffer* request,
+                                               grpc::ByteBuffer* response) {
+  const Response::ServingStatus status = StatusOf(ServiceIn(*request));
+  *response = Reply(status);
   grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  reactor->Finish(response->status() != Response::SERVICE_UNKNOWN
+  reactor->Finish(status != Response::SERVICE_UNKNOWN
                       ? grpc::Status::OK
                       : grpc::Status(grpc::StatusCode::NOT_FOUND,
                                      std::string("The services are \"\", \"") + kTranslation +
@@ -100,9 +121,9 @@ grpc::ServerUnaryReactor* HealthService::Check(grpc::CallbackServerContext* cont
   return reactor;
 }
 
-grpc::ServerWriteReactor<HealthService::Response>* HealthService::Watch(
-    grpc::CallbackServerContext*, const Request* request) {
-  auto* watcher = new Watcher(*this, request->service());
+grpc::ServerWriteReactor<grpc::ByteBuffer>* HealthService::Watch(grpc::CallbackServerContext*,
+                                                                 const grpc::ByteBuffer* request) {
+  auto* watcher = new Watcher(*this, ServiceIn(*request));
   const std::lock_guard lock(mutex_);
   watchers_.insert(watcher);
   watcher->Advance();

@@ -10,7 +10,11 @@ namespace tercuman::server {
 
 // grpc.health.v1.Health. gRPC's built-in one must be told each status, which for liveness would
 // take a thread that polls; this one asks when it is asked. Thread-safe.
-class HealthService final : public grpc::health::v1::Health::CallbackService {
+//
+// Its methods need no key, so they take bytes, and parse only a short request.
+class HealthService final : public grpc::health::v1::Health::WithRawCallbackMethod_Check<
+                                grpc::health::v1::Health::WithRawCallbackMethod_Watch<
+                                    grpc::health::v1::Health::Service>> {
  public:
   explicit HealthService(const Health& health) : health_(health) {}
 
@@ -21,14 +25,14 @@ class HealthService final : public grpc::health::v1::Health::CallbackService {
   void EndWatches();
 
  private:
-  using Request = grpc::health::v1::HealthCheckRequest;
   using Response = grpc::health::v1::HealthCheckResponse;
   class Watcher;
 
-  grpc::ServerUnaryReactor* Check(grpc::CallbackServerContext* context, const Request* request,
-                                  Response* response) override;
-  grpc::ServerWriteReactor<Response>* Watch(grpc::CallbackServerContext* context,
-                                            const Request* request) override;
+  grpc::ServerUnaryReactor* Check(grpc::CallbackServerContext* context,
+                                  const grpc::ByteBuffer* request,
+                                  grpc::ByteBuffer* response) override;
+  grpc::ServerWriteReactor<grpc::ByteBuffer>* Watch(grpc::CallbackServerContext* context,
+                                                    const grpc::ByteBuffer* request) override;
 
   Response::ServingStatus StatusOf(const std::string& service) const;
 

@@ -64,6 +64,15 @@ def test_in_grpc(server, method, start, value, code):
     assert refusal(raw, start + value * MANY).code() == grpc.StatusCode[code]
 
 
+def test_in_health_checks_which_need_no_key(server):
+    unknown_fields = b"\x7a\0" * (MANY * 3 // 2)
+    check = server.channel.unary_unary("/grpc.health.v1.Health/Check")
+    assert refusal(check, unknown_fields).code() == grpc.StatusCode.NOT_FOUND
+    watch = server.channel.unary_stream("/grpc.health.v1.Health/Watch")(unknown_fields)
+    assert next(watch) == b"\x08\x03"  # SERVICE_UNKNOWN
+    watch.cancel()
+
+
 def test_a_request_at_every_limit_is_read(watched):
     texts = ["1" * 400] * 4096
     glossary = [{"source": f"word{i}", "target": "Wort"} for i in range(10_000)]
