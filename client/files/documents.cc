@@ -12,8 +12,10 @@
 #include "absl/strings/strip.h"
 #include "client/files/format.h"
 #include "engine/base/status_macros.h"
+#include "engine/text/document.h"
 #include "engine/text/markdown.h"
 #include "engine/text/markdown_inline.h"
+#include "engine/text/markup.h"
 #include "engine/text/tags.h"
 #include "re2/re2.h"
 
@@ -24,6 +26,9 @@ using text::Range;
 using text::Tag;
 
 constexpr size_t kNoText = std::string_view::npos;
+
+// A larger element is cut, even if the server would do better to see it whole.
+constexpr size_t kLargest = 64 << 10;
 
 std::string Translate(Desk& desk, std::string text) {
   Answer answer = desk.Ask(std::move(text));
@@ -68,11 +73,11 @@ struct Cut {
   std::vector<text::Edit> edits;  // Those that the server may be unable to tell from one piece.
 };
 
-// Cuts before the tags that no sentence crosses, but not inside an element that may be copied.
+// Cuts before the tags that no sentence crosses, but not inside a small element that may be copied.
 class MarkupCutter {
  public:
-  MarkupCutter(std::string_view source, Format format, text::Languages languages)
-      : source_(source), tags_(source, format, languages) {}
+  MarkupCutter(std::string_view source, Format format, text::Languages languages, int depth = 0)
+      : source_(source), depth_(depth), tags_(source, format, languages) {}
 
   Cut Run() {
     size_t text_begin = 0;
@@ -84,6 +89,7 @@ class MarkupCutter {
       AddTag(*tag);
     }
     NoteText({text_begin, source_.size()});
+    if (copied_depth_ > 0) CutCopied(source_.size());
     while (!open_.empty()) Close();
     return {std::move(pieces_), std::move(edits_)};
   }
@@ -119,6 +125,7 @@ class MarkupCutter {
     if (copied_depth_ > 0) {
       if (absl::EqualsIgnoreCase(name, copied_.name.In(source_))) copied_depth_ += starts - ends;
       if (tags_.Resumes(copied_, tag)) NoteTextAt(tag.range.begin);
+      if (copied_depth_ == 0) CutCopied(tag.range.end);
       return;
     }
     const bool is_xml = tags_.format() == Format::kXml;
@@ -135,10 +142,46 @@ class MarkupCutter {
     if (is_xml && ends && open_.size() > 1) Close();
   }
 
+  // Of a large copied element, such as a map, only the parts that are translated are sent. The
+  // engine's scanner says which they are.
+  void CutCopied(size_t end) {
+    const size_t begin = copied_.range.begin;
+    if (end - begin <= kLargest || depth_ >= text::kMaxNesting) return;
+    const size_t base = copied_.is_root && depth_ == 0 ? 0 : begin;  // A prolog makes it the root.
+    bool has_text = false;
+    text::Scan scan = {
+        Range{base, end}.In(source_),
+        [&](const text::Passage& passage) { has_text |= text::HasLetter(passage.text); },
+        tags_.languages()};
+    text::ScanMarkup({{0, end - base}, {tags_.format()}}, scan);
+    if (has_text) return;  // It has no end tag, and the engine ends it sooner.
+    std::erase_if(scan.regions, [&](const text::Region& region) {
+      return base + region.range.begin < copied_.range.end;
+    });
+
+    if (pieces_.back().first_text >= begin) pieces_.back().first_text = kNoText;
+    pieces_.push_back({begin, copied_.labels.empty() ? kNoText : begin});
+    pieces_.push_back({copied_.range.end});
+    if (!scan.regions.empty())
+      edits_.insert(edits_.end(), copied_.edits.begin(), copied_.edits.end());
+    for (const text::Region& region : scan.regions) AddPart(region.range.Shifted(base));
+    pieces_.push_back({end});
+  }
+
+  void AddPart(Range part) {
+    Cut cut = MarkupCutter(part.In(source_), tags_.format(), tags_.languages(), depth_ + 1).Run();
+    for (const auto& [begin, first_text] : cut.pieces) {
+      pieces_.push_back(
+          {part.begin + begin, first_text == kNoText ? kNoText : part.begin + first_text});
+    }
+    for (const text::Edit& edit : cut.edits)
+      edits_.push_back({edit.source.Shifted(part.begin), edit.text});
+    pieces_.push_back({part.end});
+  }
+
   // The server must see an element's `lang` with its text. A large element in the file's own
   // language is cut all the same, and its `lang` is changed here.
   void KeepLanguageWhole(const Tag& tag) {
-    constexpr size_t kLargest = 64 << 10;
     std::vector<Start>& starts = starts_[absl::AsciiStrToLower(tag.name.In(source_))];
     if (tag.kind == Tag::Kind::kStart) {
       const size_t until = tag.foreign ? source_.size() : tag.range.end + kLargest;
@@ -163,6 +206,7 @@ class MarkupCutter {
   }
 
   const std::string_view source_;
+  const int depth_;  // How many copied elements it lies in.
   text::TagReader tags_;
   std::vector<Piece> pieces_ = {{}};
   std::vector<Element> open_ = {{}};                  // The first is the file itself.

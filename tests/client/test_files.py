@@ -222,6 +222,29 @@ def test_text_inside_a_copied_element_is_sent(server, real, page):
     assert tercuman("translate", *flags).out == page.format("Das Haus ist klein.")
 
 
+@pytest.mark.parametrize(
+    ("name", "page"),
+    [
+        ("a.html", "<div><svg><title>{0}</title>{1}<g><text>{0}</text></g>{1}</svg></div>"),
+        ("a.html", '<p>{0}<svg aria-label="{0}">{1}<text translate="no">Good.</text></svg>{0}</p>'),
+        ("a.html", "<svg><foreignObject><p>{0}</p><svg>{1}</svg></foreignObject></svg>"),
+        ("a.html", '<div translate="no"><p>Good.</p>{1}<p translate="yes">{0}<p>Good.</div>'),
+        ("a.xml", '<?xml version="1.0"?><svg xml:lang="{2}">{1}<text>{0}</text></svg>'),
+    ],
+)
+def test_a_copied_element_may_be_larger_than_a_call(server, real, name, page):
+    paths = f'<path d="{"M0 0 " * 1000}"/>' * 450
+    source = real.write(name, page.format("The house is small.", paths, "en"))
+    flags = ["--server", server.address, "--from", "en", "--to", "de", "--input", source]
+    output = tercuman("translate", *flags).out
+    assert output.replace(paths, "…") == page.format("Das Haus ist klein.", "…", "de")
+
+
+def test_a_copied_element_with_no_end_tag_hides_no_text(loud):
+    page = "<p>Run <code>make" + "<p>Thank you.</p>" * 5000
+    assert loud.translate("a.html", page).count("THANK YOU.") == 5000
+
+
 def test_detection_waits_for_a_full_server(fake, loud):
     fake.refused_detections = 12
     source = loud.write("a.json", '["one"]')
