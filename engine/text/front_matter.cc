@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "engine/text/plain.h"
 
 namespace tercuman::text {
 namespace {
@@ -113,6 +114,24 @@ size_t AddFold(std::string_view source, size_t at, PassageWriter& writer) {
   return gap.end;
 }
 
+// Adds a scalar's text from `at` to the end of `source`, and returns where it stopped.
+size_t AddScalarText(std::string_view source, size_t at, char quote, PassageWriter& writer) {
+  while (at < source.size()) {
+    const size_t stop = std::min(source.find_first_of("\\'\r\n", at), source.size());
+    at = writer.AddText({at, stop});
+    if (at != stop || at == source.size()) continue;
+    if (IsLineEnd(source[at])) {
+      at = AddFold(source, at, writer);
+    } else if (source[at] == '\\' && quote == '"') {
+      at = AddEscape(source, at, writer);
+    } else {
+      at += quote == '\'' && source.substr(at, 2) == "''" ? 2 : 1;
+      writer.AddCharacter({stop, at}, source[stop]);
+    }
+  }
+  return at;
+}
+
 }  // namespace
 
 void ScanFrontMatter(Range body, Container container, Scan& scan) {
@@ -130,19 +149,14 @@ void ScanScalar(const Region& region, Scan& scan) {
   const std::string_view source = scan.source.substr(0, region.range.end);
   const char quote = region.syntax.quote;
   PassageWriter writer(scan, region);
-  for (size_t at = region.range.begin; at < source.size();) {
-    const size_t stop = std::min(source.find_first_of("\\'\r\n", at), source.size());
-    at = writer.AddText({at, stop});
-    if (at != stop || at == source.size()) continue;
-    if (IsLineEnd(source[at])) {
-      at = AddFold(source, at, writer);
-    } else if (source[at] == '\\' && quote == '"') {
-      at = AddEscape(source, at, writer);
-    } else {
-      at += quote == '\'' && source.substr(at, 2) == "''" ? 2 : 1;
-      writer.AddCharacter({stop, at}, source[stop]);
-    }
+  size_t at = region.range.begin;
+  for (const Mark& tag : FindPairedTags(source, at, [](Range) { return true; })) {
+    at = AddScalarText(source.substr(0, tag.source.begin), at, quote, writer);
+    if (at != tag.source.begin) continue;  // It lies in a message.
+    writer.AddMark(tag.source, tag.kind, tag.name);
+    at = tag.source.end;
   }
+  AddScalarText(source, at, quote, writer);
   writer.EndPassage();
 }
 

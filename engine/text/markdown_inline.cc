@@ -1,7 +1,5 @@
 #include "engine/text/markdown_inline.h"
 
-#include <unicode/uchar.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
@@ -9,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "engine/text/emphasis.h"
 #include "engine/text/patterns.h"
 #include "engine/text/tags.h"
 
@@ -17,7 +16,6 @@ namespace {
 
 constexpr size_t kLongestLabel = 999;  // CommonMark's limit.
 constexpr int kDeepestParentheses = 32;
-constexpr std::string_view kDelimiters = "*_~";
 
 // A piece of syntax. Whatever lies between two of them is text.
 struct Item {
@@ -36,10 +34,6 @@ struct Destination {
   size_t end = 0;
   Tag::Label title;
 };
-
-bool IsFlankingPunctuation(char32_t c) {
-  return (U_GET_GC_MASK(c) & (U_GC_P_MASK | U_GC_S_MASK)) != 0;
-}
 
 // The first unescaped character of `stops` from `at` on, or the end.
 size_t FindUnescaped(std::string_view text, size_t at, std::string_view stops) {
@@ -108,14 +102,7 @@ class EmphasisMatcher {
     const char c = source_[run.begin];
     const char32_t before = run.begin == region_.begin ? ' ' : CharBefore(source_, run.begin);
     const char32_t after = run.end == region_.end ? ' ' : CharAt(source_, run.end);
-    const auto flanks = [](char32_t inner, char32_t outer) {
-      return !IsSpace(inner) &&
-             (!IsFlankingPunctuation(inner) || IsSpace(outer) || IsFlankingPunctuation(outer));
-    };
-    const bool left = flanks(after, before);
-    const bool right = flanks(before, after);
-    const bool can_open = left && (c != '_' || !right || IsFlankingPunctuation(before));
-    const bool can_close = right && (c != '_' || !left || IsFlankingPunctuation(after));
+    const auto [can_open, can_close] = FlankingOf(c, before, after);
     const size_t size = run.size();
     if (c == '~' && size != 2) return;
 
@@ -275,6 +262,7 @@ class InlineScanner {
       return Add(Item::Kind::kLiteral,
                  {std::max(taken, SkipBackWhile(source_, open, IsWordChar)), end});
     }
+    if (destination.end == 0 && !is_label && CutsEmphasis(inside, index)) return end;
     if (is_label && !CanRepeat(text)) {
       items_.resize(index);
       return Add(Item::Kind::kLiteral, {is_image ? open - 1 : open, end});
@@ -294,6 +282,24 @@ class InlineScanner {
   bool IsIndex(size_t open, std::string_view text) const {
     const char32_t before = CharBefore(source_, open);
     return before < 0x80 && IsWordChar(before) && SkipWhile(text, 0, IsWordChar) == text.size();
+  }
+
+  // Whether emphasis crosses brackets, as in "[*a=]b*". Their items begin at `index`.
+  bool CutsEmphasis(Range inside, size_t index) const {
+    if (inside.size() > kLongestLabel) return false;
+    int open = 0;
+    for (; index < items_.size(); ++index) {
+      const Range run = items_[index].range;
+      if (items_[index].kind != Item::Kind::kRun || run.empty()) continue;
+      const auto [can_open, can_close] =
+          FlankingOf(source_[run.begin], CharBefore(source_, run.begin), CharAt(source_, run.end));
+      if (can_close && open > 0) {
+        --open;
+      } else if (can_open || can_close) {
+        ++open;
+      }
+    }
+    return open > 0;
   }
 
   // Whether a label is words, which can be written again after their translation.

@@ -23,41 +23,24 @@ class PlainScanner {
   }
 
   void Run() {
-    for (size_t at = written_; (at = source_.find_first_of("<`", at)) != source_.npos;) {
-      const Range tag = Range{0, MatchPlaceholder(source_.substr(at), 0).end}.Shifted(at);
-      if (!tag.empty() && source_[at] == '<' && source_[tag.end - 2] != '/') AddTag(tag);
-      at = std::max({tag.end, at + 1, written_});
+    const auto in_one_line = [&](Range range) { return IsInOneLine(range); };
+    for (const Mark& tag : FindPairedTags(source_, written_, in_one_line)) {
+      AddTextUpTo(tag.source.begin);
+      if (written_ != tag.source.begin) continue;  // It lies in a message.
+      writer_.AddMark(tag.source, tag.kind, tag.name);
+      written_ = tag.source.end;
     }
     AddTextUpTo(source_.size());
     writer_.EndPassage();
   }
 
  private:
-  void AddTag(Range tag) {
-    const bool closes = source_[tag.begin + 1] == '/';
-    const Range name = {tag.begin + (closes ? 2 : 1), source_.find_first_of(" >", tag.begin)};
-    if (closes ? !open_.contains(name.In(source_)) : !IsClosedInLine(tag.end, name)) return;
-    AddTextUpTo(tag.begin);
-    if (written_ != tag.begin) return;  // It lies in a message.
-    if (closes) {
-      open_.erase(open_.find(name.In(source_)));
-    } else {
-      open_.insert(name.In(source_));
-    }
-    writer_.AddMark(tag, closes ? Mark::Kind::kClose : Mark::Kind::kOpen, name);
-    written_ = tag.end;
-  }
-
-  bool IsClosedInLine(size_t begin, Range name) const {
-    const std::string_view near = source_.substr(0, begin + kReach);
-    const size_t close = near.find(absl::StrCat("</", name.In(source_), ">"), begin);
-    if (close == near.npos) return false;
+  bool IsInOneLine(Range range) const {
     const auto wrap_at = [&](size_t offset) {
       return std::ranges::partition_point(
           wraps_, [&](const Wrap& wrap) { return wrap.gap.begin < offset; });
     };
-    return std::ranges::count(Range{begin, close}.In(near), '\n') <=
-           wrap_at(close) - wrap_at(begin);
+    return std::ranges::count(range.In(source_), '\n') <= wrap_at(range.end) - wrap_at(range.begin);
   }
 
   void AddTextUpTo(size_t end) {
@@ -76,10 +59,35 @@ class PlainScanner {
   size_t written_;
   std::vector<Wrap> wraps_;
   size_t next_wrap_ = 0;
-  std::multiset<std::string_view> open_;
 };
 
 }  // namespace
+
+std::vector<Mark> FindPairedTags(std::string_view source, size_t begin,
+                                 const std::function<bool(Range)>& may_hold) {
+  std::vector<Mark> tags;
+  std::multiset<std::string_view> open;
+  for (size_t at = begin; (at = source.find_first_of("<`", at)) != source.npos;) {
+    const Range tag = Range{0, MatchPlaceholder(source.substr(at), 0).end}.Shifted(at);
+    at = std::max(tag.end, at + 1);
+    if (tag.empty() || source[tag.begin] != '<' || source[tag.end - 2] == '/') continue;
+    const bool closes = source[tag.begin + 1] == '/';
+    const Range name = {tag.begin + (closes ? 2 : 1), source.find_first_of(" >", tag.begin)};
+    if (closes) {
+      const auto found = open.find(name.In(source));
+      if (found == open.end()) continue;
+      open.erase(found);
+    } else {
+      const size_t close = source.substr(0, tag.end + kReach)
+                               .find(absl::StrCat("</", name.In(source), ">"), tag.end);
+      if (close == source.npos || !may_hold({tag.end, close})) continue;
+      open.insert(name.In(source));
+    }
+    tags.push_back(
+        {.kind = closes ? Mark::Kind::kClose : Mark::Kind::kOpen, .source = tag, .name = name});
+  }
+  return tags;
+}
 
 void ScanPlain(const Region& region, Scan& scan) { PlainScanner(region, scan).Run(); }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_replace.h"
+#include "engine/text/emphasis.h"
 #include "engine/text/escape.h"
 #include "engine/text/placement.h"
 
@@ -131,23 +132,31 @@ Rendering Render(const Sentence& sentence, std::string_view source, const Draft&
                          sentence.source.end};
   if (SaysTheSame(sentence, draft)) return rendering;
 
-  const Placement placement = PlaceMarks(sentence, draft);
+  const bool is_markdown = sentence.syntax.format == Format::kMarkdown;
+  Placement placement = PlaceMarks(sentence, draft);
   if (placement.has_empty_pair) {
     rendering.warnings.Add(Warning::kTagMisplaced);
     // Markdown cannot say an empty pair: its marks would show as text.
-    if (sentence.syntax.format == Format::kMarkdown) {
+    if (is_markdown) {
       rendering.warnings.Add(Warning::kUntranslated);
       return rendering;
     }
   }
+  if (is_markdown) ShiftEmphasis(source, draft, placement);
   rendering.fragments = Writer(sentence, source, align).Write(draft, placement);
   rendering.changed = true;
 
   const bool ends_unspaced = !draft.empty() && IsUnspaced(CharAt(draft.back().text, 0));
   const bool ended_unspaced = IsUnspaced(CharBefore(sentence.text, sentence.text.size()));
-  if (ends_unspaced && !ended_unspaced) rendering.source_end += sentence.spaces_after;
+  // Emphasis that closes after a stop needs the space after it.
+  const bool needs_space =
+      is_markdown && !rendering.fragments.empty() &&
+      rendering.fragments.back().copied.In(source).find_first_of(kDelimiters) == 0;
+  if (ends_unspaced && !ended_unspaced && !needs_space)
+    rendering.source_end += sentence.spaces_after;
   if (ended_unspaced && !ends_unspaced && sentence.touches_next)
     rendering.fragments.push_back({" "});
+  if (is_markdown) RespellEmphasis(sentence, source, rendering);
   if (sentence.syntax.container == Container::kCdata) {
     KeepSectionOpen(source, sentence.source.begin, rendering);
   }

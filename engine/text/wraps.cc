@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "engine/text/lexicon.h"
 #include "engine/text/sentences.h"
 #include "engine/text/unicode.h"
@@ -71,6 +72,13 @@ bool IsEntry(const Line& line) {
       R"(^\[?(?:(?:\pL{3} +){0,2}(?:\d+ )?\d\d?:\d\d|\d{1,4}[-/.]\d\d?[-/.]\d\d| *\d+\.\d+\]|)"
       R"([IWEF]\d{4} |(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)\b))"};
   return RE2::PartialMatch(line.text, *kStamp);
+}
+
+// Whether it begins as a line of a signature does, in lower case though no sentence goes on.
+bool IsContact(const Line& line) {
+  static const LazyRE2 kContact = {
+      R"(^(?:https?://|www\.|[\w.+-]+@\w|(?:tel|phone|fax|mobile|e-?mail|web|[a-z])(?:: |\.? [+(\d])))"};
+  return RE2::PartialMatch(line.text, *kContact);
 }
 
 // Whether it ends with one of `marks`, apart from quotation marks and brackets.
@@ -160,6 +168,7 @@ class Paragraph {
         (IsUpper(c) && first.ends_with(':'))) {
       return Sign::kApart;
     }
+    if (IsContact(next) && !std::ranges::all_of(last, absl::ascii_islower)) return Sign::kNone;
     if (IsLower(c)) return EndsWith(line, U":;") ? Sign::kNone : Sign::kStrong;
     if (last.ends_with(':')) return Sign::kApart;
     if (IsLetter(c) && !IsUpper(c)) return Sign::kWeak;

@@ -128,6 +128,50 @@ def test_a_translation_has_the_markup_of_its_source(text_format):
     assert sum(o.text != s for s, o in zip(sources, outputs, strict=True)) > 290
 
 
+def emphasis(text):
+    """How often each kind is used, and the marks that are left as text."""
+    html = MarkdownIt().enable("strikethrough").render(text).replace("<del>", "<s>")
+    return Counter(re.findall(r"<(?:em|strong|s)>|[*_~]", html))
+
+
+def test_emphasis_parses_wherever_it_lands():
+    rng = random.Random(0)
+    insides = ["{}", "{}:", '"{}"', "({})", "{} `a`", "[{}](/a)", "{}. Far old", "{}\u00a0red"]
+    insides += ["old *{}* red", "old __{}__ red", "「{}」", "{}。"]
+
+    def phrase():
+        mark = rng.choice(["*", "**", "***", "_", "__", "~~", ""])
+        inside = rng.choice(insides).format(rng.choice([*WORDS, "unbundled", "reinstalling"]))
+        return mark + inside + mark + rng.choice([" ", " ", ", ", "-", " is ", "/"])
+
+    sources = ["Far " + "".join(phrase() for _ in range(3)) + "time." for _ in range(1500)]
+    sources += ["Far [*red=]house* is old.", "Far *red [house* is] old."]
+    sources = [source for source in sources if not set("*_~") & set(emphasis(source))]
+    outputs, _ = probe.translate(sources, ["--format=markdown", "--max_tokens=99"], "echo")
+    pairs = [(source, output.text) for source, output in zip(sources, outputs, strict=True)]
+    assert [pair for pair in pairs if emphasis(pair[0]) != emphasis(pair[1])] == []
+    assert sum(source != output for source, output in pairs) > 1000
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("**the house:** red", "red: **house the**"),
+        ("old _red_ house", "house _red_ old"),
+    ],
+)
+def test_emphasis_stays_markdown_where_it_can(source, expected):
+    (output,), _ = probe.translate([source], ["--format=markdown", "--max_tokens=99"], "echo")
+    assert output.text == expected
+
+
+@pytest.mark.parametrize("quote", ["", '"', "'"])
+def test_tags_in_front_matter_follow_their_words(quote):
+    source = f"---\ntitle: {quote}the <b>red house</b> is old{quote}\n---\n"
+    (output,), _ = probe.translate([source], ["--format=markdown", "--max_tokens=99"], "echo")
+    assert yaml.safe_load(output.text.split("---")[1]) == {"title": "old is <b>house red</b> the"}
+
+
 @pytest.mark.parametrize(
     ("fence", "entry"),
     [

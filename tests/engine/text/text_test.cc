@@ -162,6 +162,11 @@ TEST(WrapsTest, OtherLinesStayApart) {
             "10:00:03 ERROR the connection was closed."),
            ("Jan  4 10:00:02 gate mount: could not find the disk that belongs to\nJan  4 10:00:03 "
             "gate mount: gave up on all of the disks, and on the\nJan  4 10:00:04 gate halt."),
+           ("Anna Okafor, Director of Customer Operations, Acme Trading Limited\nwww.example.com, "
+            "12 Mill Lane, Leeds, registered in England."),
+           ("Anna Okafor, Senior Director of Customer Operations and Support\nAcme Trading "
+            "Limited, 12 Mill Lane, Leeds LS1 4AB, United Kingdom\nphone +44 113 496 0000, "
+            "anna@example.com."),
            "warning: could not find the file that was named in the list of\nnote: try again.",
            "> We have sent the parcel that you ordered last week to our new\nthanks, it came.",
        }) {
@@ -449,8 +454,8 @@ TEST(MarkdownTest, KeepsAllButItsText) {
            "---\r\n\r\nlayout: post\r\n...\r\n‹Text›",
            "+++\n[extra]\nkind = 'post'\n+++\n‹Text›",
            "---\n\n‹Mind this: it is prose›\n\n---\n",
-           "import Tabs from '@theme/Tabs';\nimport {\n  Red,\n} from './red';\n\n‹import it from "
-           "there›",
+           ("import Tabs from '@theme/Tabs';\nimport {\n  Red,\n} from './red';\n\n‹import it from "
+            "there›"),
            "export const meta = {\n  kind: 'post',\n};\n\n‹export const values first›",
            "‹Use› items[i] ‹or› *black[jupyter]* ‹and› [‹this›]",
            "‹Run› `make *all*` ‹or› <kbd>Ctrl</kbd>:\n\n```sh\nkeep this\n```\n\n    and this\n",
@@ -485,6 +490,17 @@ TEST(MarkdownTest, ALinkWhoseTextIsItsLabelKeepsTheLabel) {
   ExpectTranslates(Format::kMarkdown,
                    "‹Read› [‹the guide›]⟦→[the guide]⟧, [‹it›][⟦→it⟧], [`x`] ‹and› ![‹it›]⟦→[it]⟧"
                    " [‹too›]\n\n[The Guide]: /a \"‹Help›\"\n[it]: /b\n[`x`]: /c");
+}
+
+TEST(MarkdownTest, EmphasisParsesWithNoSpaceAroundIt) {
+  const auto translate = [](const char* text) {
+    Request request = {.texts = {text}, .format = Format::kMarkdown};
+    request.direction = 2;
+    return Translate(request, Saying("一/Acme/二")).text;
+  };
+  EXPECT_EQ(translate("Buy **Acme** now"), "一**Acme**二");
+  EXPECT_EQ(translate("Buy _Acme_ now"), "一*Acme*二");
+  EXPECT_EQ(translate("Buy **[Acme](/a)** now"), "一<strong>[Acme](/a)</strong>二");
 }
 
 TEST(MarkdownTest, FrontMatterHasItsTitleAndDescriptionTranslated) {
